@@ -1,0 +1,28 @@
+# The REST form of the API. It stands apart so that the proto files compile with no
+# third-party imports. Document ids may hold any character, so they are never in a path.
+type: google.api.Service
+config_version: 3
+http:
+  rules:
+    - {selector: thresh.v1.ThreshService.Extract, post: "/v1/models/{model}/extract", body: input}
+    - {selector: thresh.v1.ThreshService.Submit, post: "/v1/models/{model}/documents", body: "*"}
+    - {selector: thresh.v1.ThreshService.GetResult, get: "/v1/models/{model}/result"}
+    - {selector: thresh.v1.ThreshService.WatchResults, get: "/v1/models/{model}/results"}
+    - {selector: thresh.v1.ThreshService.AckResults, post: "/v1/models/{model}/results/ack", body: "*"}
+    - {selector: thresh.v1.ThreshService.Reextract, post: "/v1/models/{model}/reextract", body: "*"}
+    - {selector: thresh.v1.ThreshService.Correct, post: "/v1/models/{model}/corrections", body: "*"}
+    - {selector: thresh.v1.ThreshService.Undo, post: "/v1/models/{model}/undo", body: "*"}
+    - {selector: thresh.v1.ThreshService.Forget, post: "/v1/models/{model}/forget", body: "*"}
+    - {selector: thresh.v1.ThreshService.ListCorrections, get: "/v1/models/{model}/corrections"}
+    - {selector: thresh.v1.ThreshService.Export, get: "/v1/models/{model}/export"}
+    - {selector: thresh.v1.ThreshService.Explain, post: "/v1/models/{model}/explain", body: "*"}
+    - {selector: thresh.v1.ThreshService.ReviewQueue, get: "/v1/models/{model}/queue"}
+    - {selector: thresh.v1.ThreshService.CreateModel, post: "/v1/models", body: "*"}
+    - {selector: thresh.v1.ThreshService.GetModel, get: "/v1/models/{model}"}
+    - {selector: thresh.v1.ThreshService.ListModels, get: "/v1/models"}
+    - {selector: thresh.v1.ThreshService.UpdateModel, put: "/v1/models/{model}", body: "*"}
+    - {selector: thresh.v1.ThreshService.RebuildModel, post: "/v1/models/{model}/rebuild", body: "*"}
+    - {selector: thresh.v1.ThreshService.DeleteModel, delete: "/v1/models/{model}"}
+    - {selector: thresh.v1.ThreshService.ListDeadLetters, get: "/v1/dead"}
+    - {selector: thresh.v1.ThreshService.GetDeadLetter, get: "/v1/dead/{sequence}"}
+    - {selector: thresh.v1.ThreshService.RetryDeadLetter, post: "/v1/dead/{sequence}/retry", body: "*"}
