@@ -9,6 +9,7 @@ http:
     - {selector: thresh.v1.ThreshService.GetResult, get: "/v1/models/{model}/result"}
     - {selector: thresh.v1.ThreshService.WatchResults, get: "/v1/models/{model}/results"}
     - {selector: thresh.v1.ThreshService.AckResults, post: "/v1/models/{model}/results/ack", body: "*"}
+    - {selector: thresh.v1.ThreshService.DeleteConsumer, delete: "/v1/models/{model}/consumers/{consumer}"}
     - {selector: thresh.v1.ThreshService.Reextract, post: "/v1/models/{model}/reextract", body: "*"}
     - {selector: thresh.v1.ThreshService.Correct, post: "/v1/models/{model}/corrections", body: "*"}
     - {selector: thresh.v1.ThreshService.Undo, post: "/v1/models/{model}/undo", body: "*"}

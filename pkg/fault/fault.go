@@ -29,6 +29,11 @@ const (
 	BrokenLog     Reason = "broken_log"
 	Crashed       Reason = "crashed" // processing the message killed or panicked a worker
 	Internal      Reason = "internal"
+
+	Unauthenticated Reason = "unauthenticated" // the credentials are missing or unknown
+	Forbidden       Reason = "forbidden"       // the credentials do not cover the request
+	Timeout         Reason = "timeout"
+	Canceled        Reason = "canceled"
 )
 
 // Error is an error with a reason.
@@ -51,4 +56,22 @@ func ReasonOf(err error) Reason {
 		return e.Reason
 	}
 	return Internal
+}
+
+type itemError struct {
+	error
+	index int
+}
+
+func (e *itemError) Unwrap() error { return e.error }
+
+// InItem records which item of a batch, counted from zero, caused err. The message is unchanged.
+func InItem(index int, err error) error { return &itemError{err, index} }
+
+// ItemOf returns the outermost index that InItem gave err.
+func ItemOf(err error) (index int, ok bool) {
+	if e, ok := errors.AsType[*itemError](err); ok {
+		return e.index, true
+	}
+	return 0, false
 }

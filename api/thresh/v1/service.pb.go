@@ -746,6 +746,98 @@ func (*AckResultsResponse) Descriptor() ([]byte, []int) {
 	return file_thresh_v1_service_proto_rawDescGZIP(), []int{12}
 }
 
+// DeleteConsumerRequest is the argument of DeleteConsumer.
+type DeleteConsumerRequest struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// The model's name.
+	Model string `protobuf:"bytes,1,opt,name=model,proto3" json:"model,omitempty"`
+	// The consumer's name.
+	Consumer      string `protobuf:"bytes,2,opt,name=consumer,proto3" json:"consumer,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *DeleteConsumerRequest) Reset() {
+	*x = DeleteConsumerRequest{}
+	mi := &file_thresh_v1_service_proto_msgTypes[13]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *DeleteConsumerRequest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*DeleteConsumerRequest) ProtoMessage() {}
+
+func (x *DeleteConsumerRequest) ProtoReflect() protoreflect.Message {
+	mi := &file_thresh_v1_service_proto_msgTypes[13]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use DeleteConsumerRequest.ProtoReflect.Descriptor instead.
+func (*DeleteConsumerRequest) Descriptor() ([]byte, []int) {
+	return file_thresh_v1_service_proto_rawDescGZIP(), []int{13}
+}
+
+func (x *DeleteConsumerRequest) GetModel() string {
+	if x != nil {
+		return x.Model
+	}
+	return ""
+}
+
+func (x *DeleteConsumerRequest) GetConsumer() string {
+	if x != nil {
+		return x.Consumer
+	}
+	return ""
+}
+
+// DeleteConsumerResponse is the reply of DeleteConsumer.
+type DeleteConsumerResponse struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *DeleteConsumerResponse) Reset() {
+	*x = DeleteConsumerResponse{}
+	mi := &file_thresh_v1_service_proto_msgTypes[14]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *DeleteConsumerResponse) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*DeleteConsumerResponse) ProtoMessage() {}
+
+func (x *DeleteConsumerResponse) ProtoReflect() protoreflect.Message {
+	mi := &file_thresh_v1_service_proto_msgTypes[14]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use DeleteConsumerResponse.ProtoReflect.Descriptor instead.
+func (*DeleteConsumerResponse) Descriptor() ([]byte, []int) {
+	return file_thresh_v1_service_proto_rawDescGZIP(), []int{14}
+}
+
 // ReextractRequest is the argument of Reextract.
 type ReextractRequest struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
@@ -757,7 +849,7 @@ type ReextractRequest struct {
 
 func (x *ReextractRequest) Reset() {
 	*x = ReextractRequest{}
-	mi := &file_thresh_v1_service_proto_msgTypes[13]
+	mi := &file_thresh_v1_service_proto_msgTypes[15]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -769,7 +861,7 @@ func (x *ReextractRequest) String() string {
 func (*ReextractRequest) ProtoMessage() {}
 
 func (x *ReextractRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_thresh_v1_service_proto_msgTypes[13]
+	mi := &file_thresh_v1_service_proto_msgTypes[15]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -782,7 +874,7 @@ func (x *ReextractRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ReextractRequest.ProtoReflect.Descriptor instead.
 func (*ReextractRequest) Descriptor() ([]byte, []int) {
-	return file_thresh_v1_service_proto_rawDescGZIP(), []int{13}
+	return file_thresh_v1_service_proto_rawDescGZIP(), []int{15}
 }
 
 func (x *ReextractRequest) GetModel() string {
@@ -803,7 +895,7 @@ type ReextractResponse struct {
 
 func (x *ReextractResponse) Reset() {
 	*x = ReextractResponse{}
-	mi := &file_thresh_v1_service_proto_msgTypes[14]
+	mi := &file_thresh_v1_service_proto_msgTypes[16]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -815,7 +907,7 @@ func (x *ReextractResponse) String() string {
 func (*ReextractResponse) ProtoMessage() {}
 
 func (x *ReextractResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_thresh_v1_service_proto_msgTypes[14]
+	mi := &file_thresh_v1_service_proto_msgTypes[16]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -828,7 +920,7 @@ func (x *ReextractResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ReextractResponse.ProtoReflect.Descriptor instead.
 func (*ReextractResponse) Descriptor() ([]byte, []int) {
-	return file_thresh_v1_service_proto_rawDescGZIP(), []int{14}
+	return file_thresh_v1_service_proto_rawDescGZIP(), []int{16}
 }
 
 func (x *ReextractResponse) GetDocuments() int32 {
@@ -855,7 +947,7 @@ type CorrectRequest struct {
 
 func (x *CorrectRequest) Reset() {
 	*x = CorrectRequest{}
-	mi := &file_thresh_v1_service_proto_msgTypes[15]
+	mi := &file_thresh_v1_service_proto_msgTypes[17]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -867,7 +959,7 @@ func (x *CorrectRequest) String() string {
 func (*CorrectRequest) ProtoMessage() {}
 
 func (x *CorrectRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_thresh_v1_service_proto_msgTypes[15]
+	mi := &file_thresh_v1_service_proto_msgTypes[17]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -880,7 +972,7 @@ func (x *CorrectRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use CorrectRequest.ProtoReflect.Descriptor instead.
 func (*CorrectRequest) Descriptor() ([]byte, []int) {
-	return file_thresh_v1_service_proto_rawDescGZIP(), []int{15}
+	return file_thresh_v1_service_proto_rawDescGZIP(), []int{17}
 }
 
 func (x *CorrectRequest) GetModel() string {
@@ -924,7 +1016,7 @@ type CorrectResponse struct {
 
 func (x *CorrectResponse) Reset() {
 	*x = CorrectResponse{}
-	mi := &file_thresh_v1_service_proto_msgTypes[16]
+	mi := &file_thresh_v1_service_proto_msgTypes[18]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -936,7 +1028,7 @@ func (x *CorrectResponse) String() string {
 func (*CorrectResponse) ProtoMessage() {}
 
 func (x *CorrectResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_thresh_v1_service_proto_msgTypes[16]
+	mi := &file_thresh_v1_service_proto_msgTypes[18]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -949,7 +1041,7 @@ func (x *CorrectResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use CorrectResponse.ProtoReflect.Descriptor instead.
 func (*CorrectResponse) Descriptor() ([]byte, []int) {
-	return file_thresh_v1_service_proto_rawDescGZIP(), []int{16}
+	return file_thresh_v1_service_proto_rawDescGZIP(), []int{18}
 }
 
 func (x *CorrectResponse) GetVersion() uint64 {
@@ -987,7 +1079,7 @@ type UndoRequest struct {
 
 func (x *UndoRequest) Reset() {
 	*x = UndoRequest{}
-	mi := &file_thresh_v1_service_proto_msgTypes[17]
+	mi := &file_thresh_v1_service_proto_msgTypes[19]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -999,7 +1091,7 @@ func (x *UndoRequest) String() string {
 func (*UndoRequest) ProtoMessage() {}
 
 func (x *UndoRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_thresh_v1_service_proto_msgTypes[17]
+	mi := &file_thresh_v1_service_proto_msgTypes[19]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1012,7 +1104,7 @@ func (x *UndoRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use UndoRequest.ProtoReflect.Descriptor instead.
 func (*UndoRequest) Descriptor() ([]byte, []int) {
-	return file_thresh_v1_service_proto_rawDescGZIP(), []int{17}
+	return file_thresh_v1_service_proto_rawDescGZIP(), []int{19}
 }
 
 func (x *UndoRequest) GetModel() string {
@@ -1070,7 +1162,7 @@ type UndoResponse struct {
 
 func (x *UndoResponse) Reset() {
 	*x = UndoResponse{}
-	mi := &file_thresh_v1_service_proto_msgTypes[18]
+	mi := &file_thresh_v1_service_proto_msgTypes[20]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1082,7 +1174,7 @@ func (x *UndoResponse) String() string {
 func (*UndoResponse) ProtoMessage() {}
 
 func (x *UndoResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_thresh_v1_service_proto_msgTypes[18]
+	mi := &file_thresh_v1_service_proto_msgTypes[20]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1095,7 +1187,7 @@ func (x *UndoResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use UndoResponse.ProtoReflect.Descriptor instead.
 func (*UndoResponse) Descriptor() ([]byte, []int) {
-	return file_thresh_v1_service_proto_rawDescGZIP(), []int{18}
+	return file_thresh_v1_service_proto_rawDescGZIP(), []int{20}
 }
 
 func (x *UndoResponse) GetVersion() uint64 {
@@ -1125,7 +1217,7 @@ type ForgetRequest struct {
 
 func (x *ForgetRequest) Reset() {
 	*x = ForgetRequest{}
-	mi := &file_thresh_v1_service_proto_msgTypes[19]
+	mi := &file_thresh_v1_service_proto_msgTypes[21]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1137,7 +1229,7 @@ func (x *ForgetRequest) String() string {
 func (*ForgetRequest) ProtoMessage() {}
 
 func (x *ForgetRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_thresh_v1_service_proto_msgTypes[19]
+	mi := &file_thresh_v1_service_proto_msgTypes[21]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1150,7 +1242,7 @@ func (x *ForgetRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ForgetRequest.ProtoReflect.Descriptor instead.
 func (*ForgetRequest) Descriptor() ([]byte, []int) {
-	return file_thresh_v1_service_proto_rawDescGZIP(), []int{19}
+	return file_thresh_v1_service_proto_rawDescGZIP(), []int{21}
 }
 
 func (x *ForgetRequest) GetModel() string {
@@ -1180,7 +1272,7 @@ type ForgetResponse struct {
 
 func (x *ForgetResponse) Reset() {
 	*x = ForgetResponse{}
-	mi := &file_thresh_v1_service_proto_msgTypes[20]
+	mi := &file_thresh_v1_service_proto_msgTypes[22]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1192,7 +1284,7 @@ func (x *ForgetResponse) String() string {
 func (*ForgetResponse) ProtoMessage() {}
 
 func (x *ForgetResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_thresh_v1_service_proto_msgTypes[20]
+	mi := &file_thresh_v1_service_proto_msgTypes[22]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1205,7 +1297,7 @@ func (x *ForgetResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ForgetResponse.ProtoReflect.Descriptor instead.
 func (*ForgetResponse) Descriptor() ([]byte, []int) {
-	return file_thresh_v1_service_proto_rawDescGZIP(), []int{20}
+	return file_thresh_v1_service_proto_rawDescGZIP(), []int{22}
 }
 
 func (x *ForgetResponse) GetVersion() uint64 {
@@ -1237,7 +1329,7 @@ type ListCorrectionsRequest struct {
 
 func (x *ListCorrectionsRequest) Reset() {
 	*x = ListCorrectionsRequest{}
-	mi := &file_thresh_v1_service_proto_msgTypes[21]
+	mi := &file_thresh_v1_service_proto_msgTypes[23]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1249,7 +1341,7 @@ func (x *ListCorrectionsRequest) String() string {
 func (*ListCorrectionsRequest) ProtoMessage() {}
 
 func (x *ListCorrectionsRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_thresh_v1_service_proto_msgTypes[21]
+	mi := &file_thresh_v1_service_proto_msgTypes[23]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1262,7 +1354,7 @@ func (x *ListCorrectionsRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListCorrectionsRequest.ProtoReflect.Descriptor instead.
 func (*ListCorrectionsRequest) Descriptor() ([]byte, []int) {
-	return file_thresh_v1_service_proto_rawDescGZIP(), []int{21}
+	return file_thresh_v1_service_proto_rawDescGZIP(), []int{23}
 }
 
 func (x *ListCorrectionsRequest) GetModel() string {
@@ -1297,7 +1389,7 @@ type ListCorrectionsResponse struct {
 
 func (x *ListCorrectionsResponse) Reset() {
 	*x = ListCorrectionsResponse{}
-	mi := &file_thresh_v1_service_proto_msgTypes[22]
+	mi := &file_thresh_v1_service_proto_msgTypes[24]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1309,7 +1401,7 @@ func (x *ListCorrectionsResponse) String() string {
 func (*ListCorrectionsResponse) ProtoMessage() {}
 
 func (x *ListCorrectionsResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_thresh_v1_service_proto_msgTypes[22]
+	mi := &file_thresh_v1_service_proto_msgTypes[24]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1322,7 +1414,7 @@ func (x *ListCorrectionsResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListCorrectionsResponse.ProtoReflect.Descriptor instead.
 func (*ListCorrectionsResponse) Descriptor() ([]byte, []int) {
-	return file_thresh_v1_service_proto_rawDescGZIP(), []int{22}
+	return file_thresh_v1_service_proto_rawDescGZIP(), []int{24}
 }
 
 func (x *ListCorrectionsResponse) GetCorrections() []*CorrectionSummary {
@@ -1343,7 +1435,7 @@ type ExportRequest struct {
 
 func (x *ExportRequest) Reset() {
 	*x = ExportRequest{}
-	mi := &file_thresh_v1_service_proto_msgTypes[23]
+	mi := &file_thresh_v1_service_proto_msgTypes[25]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1355,7 +1447,7 @@ func (x *ExportRequest) String() string {
 func (*ExportRequest) ProtoMessage() {}
 
 func (x *ExportRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_thresh_v1_service_proto_msgTypes[23]
+	mi := &file_thresh_v1_service_proto_msgTypes[25]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1368,7 +1460,7 @@ func (x *ExportRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ExportRequest.ProtoReflect.Descriptor instead.
 func (*ExportRequest) Descriptor() ([]byte, []int) {
-	return file_thresh_v1_service_proto_rawDescGZIP(), []int{23}
+	return file_thresh_v1_service_proto_rawDescGZIP(), []int{25}
 }
 
 func (x *ExportRequest) GetModel() string {
@@ -1391,7 +1483,7 @@ type ExportResponse struct {
 
 func (x *ExportResponse) Reset() {
 	*x = ExportResponse{}
-	mi := &file_thresh_v1_service_proto_msgTypes[24]
+	mi := &file_thresh_v1_service_proto_msgTypes[26]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1403,7 +1495,7 @@ func (x *ExportResponse) String() string {
 func (*ExportResponse) ProtoMessage() {}
 
 func (x *ExportResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_thresh_v1_service_proto_msgTypes[24]
+	mi := &file_thresh_v1_service_proto_msgTypes[26]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1416,7 +1508,7 @@ func (x *ExportResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ExportResponse.ProtoReflect.Descriptor instead.
 func (*ExportResponse) Descriptor() ([]byte, []int) {
-	return file_thresh_v1_service_proto_rawDescGZIP(), []int{24}
+	return file_thresh_v1_service_proto_rawDescGZIP(), []int{26}
 }
 
 func (x *ExportResponse) GetSettings() *Settings {
@@ -1452,7 +1544,7 @@ type ExplainRequest struct {
 
 func (x *ExplainRequest) Reset() {
 	*x = ExplainRequest{}
-	mi := &file_thresh_v1_service_proto_msgTypes[25]
+	mi := &file_thresh_v1_service_proto_msgTypes[27]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1464,7 +1556,7 @@ func (x *ExplainRequest) String() string {
 func (*ExplainRequest) ProtoMessage() {}
 
 func (x *ExplainRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_thresh_v1_service_proto_msgTypes[25]
+	mi := &file_thresh_v1_service_proto_msgTypes[27]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1477,7 +1569,7 @@ func (x *ExplainRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ExplainRequest.ProtoReflect.Descriptor instead.
 func (*ExplainRequest) Descriptor() ([]byte, []int) {
-	return file_thresh_v1_service_proto_rawDescGZIP(), []int{25}
+	return file_thresh_v1_service_proto_rawDescGZIP(), []int{27}
 }
 
 func (x *ExplainRequest) GetModel() string {
@@ -1526,7 +1618,7 @@ type ExplainResponse struct {
 
 func (x *ExplainResponse) Reset() {
 	*x = ExplainResponse{}
-	mi := &file_thresh_v1_service_proto_msgTypes[26]
+	mi := &file_thresh_v1_service_proto_msgTypes[28]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1538,7 +1630,7 @@ func (x *ExplainResponse) String() string {
 func (*ExplainResponse) ProtoMessage() {}
 
 func (x *ExplainResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_thresh_v1_service_proto_msgTypes[26]
+	mi := &file_thresh_v1_service_proto_msgTypes[28]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1551,7 +1643,7 @@ func (x *ExplainResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ExplainResponse.ProtoReflect.Descriptor instead.
 func (*ExplainResponse) Descriptor() ([]byte, []int) {
-	return file_thresh_v1_service_proto_rawDescGZIP(), []int{26}
+	return file_thresh_v1_service_proto_rawDescGZIP(), []int{28}
 }
 
 func (x *ExplainResponse) GetExplanation() *Explanation {
@@ -1574,7 +1666,7 @@ type ReviewQueueRequest struct {
 
 func (x *ReviewQueueRequest) Reset() {
 	*x = ReviewQueueRequest{}
-	mi := &file_thresh_v1_service_proto_msgTypes[27]
+	mi := &file_thresh_v1_service_proto_msgTypes[29]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1586,7 +1678,7 @@ func (x *ReviewQueueRequest) String() string {
 func (*ReviewQueueRequest) ProtoMessage() {}
 
 func (x *ReviewQueueRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_thresh_v1_service_proto_msgTypes[27]
+	mi := &file_thresh_v1_service_proto_msgTypes[29]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1599,7 +1691,7 @@ func (x *ReviewQueueRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ReviewQueueRequest.ProtoReflect.Descriptor instead.
 func (*ReviewQueueRequest) Descriptor() ([]byte, []int) {
-	return file_thresh_v1_service_proto_rawDescGZIP(), []int{27}
+	return file_thresh_v1_service_proto_rawDescGZIP(), []int{29}
 }
 
 func (x *ReviewQueueRequest) GetModel() string {
@@ -1629,7 +1721,7 @@ type ReviewQueueResponse struct {
 
 func (x *ReviewQueueResponse) Reset() {
 	*x = ReviewQueueResponse{}
-	mi := &file_thresh_v1_service_proto_msgTypes[28]
+	mi := &file_thresh_v1_service_proto_msgTypes[30]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1641,7 +1733,7 @@ func (x *ReviewQueueResponse) String() string {
 func (*ReviewQueueResponse) ProtoMessage() {}
 
 func (x *ReviewQueueResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_thresh_v1_service_proto_msgTypes[28]
+	mi := &file_thresh_v1_service_proto_msgTypes[30]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1654,7 +1746,7 @@ func (x *ReviewQueueResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ReviewQueueResponse.ProtoReflect.Descriptor instead.
 func (*ReviewQueueResponse) Descriptor() ([]byte, []int) {
-	return file_thresh_v1_service_proto_rawDescGZIP(), []int{28}
+	return file_thresh_v1_service_proto_rawDescGZIP(), []int{30}
 }
 
 func (x *ReviewQueueResponse) GetResults() []*Result {
@@ -1684,7 +1776,7 @@ type CreateModelRequest struct {
 
 func (x *CreateModelRequest) Reset() {
 	*x = CreateModelRequest{}
-	mi := &file_thresh_v1_service_proto_msgTypes[29]
+	mi := &file_thresh_v1_service_proto_msgTypes[31]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1696,7 +1788,7 @@ func (x *CreateModelRequest) String() string {
 func (*CreateModelRequest) ProtoMessage() {}
 
 func (x *CreateModelRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_thresh_v1_service_proto_msgTypes[29]
+	mi := &file_thresh_v1_service_proto_msgTypes[31]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1709,7 +1801,7 @@ func (x *CreateModelRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use CreateModelRequest.ProtoReflect.Descriptor instead.
 func (*CreateModelRequest) Descriptor() ([]byte, []int) {
-	return file_thresh_v1_service_proto_rawDescGZIP(), []int{29}
+	return file_thresh_v1_service_proto_rawDescGZIP(), []int{31}
 }
 
 func (x *CreateModelRequest) GetModel() string {
@@ -1737,7 +1829,7 @@ type CreateModelResponse struct {
 
 func (x *CreateModelResponse) Reset() {
 	*x = CreateModelResponse{}
-	mi := &file_thresh_v1_service_proto_msgTypes[30]
+	mi := &file_thresh_v1_service_proto_msgTypes[32]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1749,7 +1841,7 @@ func (x *CreateModelResponse) String() string {
 func (*CreateModelResponse) ProtoMessage() {}
 
 func (x *CreateModelResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_thresh_v1_service_proto_msgTypes[30]
+	mi := &file_thresh_v1_service_proto_msgTypes[32]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1762,7 +1854,7 @@ func (x *CreateModelResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use CreateModelResponse.ProtoReflect.Descriptor instead.
 func (*CreateModelResponse) Descriptor() ([]byte, []int) {
-	return file_thresh_v1_service_proto_rawDescGZIP(), []int{30}
+	return file_thresh_v1_service_proto_rawDescGZIP(), []int{32}
 }
 
 func (x *CreateModelResponse) GetModel() *Model {
@@ -1785,7 +1877,7 @@ type GetModelRequest struct {
 
 func (x *GetModelRequest) Reset() {
 	*x = GetModelRequest{}
-	mi := &file_thresh_v1_service_proto_msgTypes[31]
+	mi := &file_thresh_v1_service_proto_msgTypes[33]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1797,7 +1889,7 @@ func (x *GetModelRequest) String() string {
 func (*GetModelRequest) ProtoMessage() {}
 
 func (x *GetModelRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_thresh_v1_service_proto_msgTypes[31]
+	mi := &file_thresh_v1_service_proto_msgTypes[33]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1810,7 +1902,7 @@ func (x *GetModelRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GetModelRequest.ProtoReflect.Descriptor instead.
 func (*GetModelRequest) Descriptor() ([]byte, []int) {
-	return file_thresh_v1_service_proto_rawDescGZIP(), []int{31}
+	return file_thresh_v1_service_proto_rawDescGZIP(), []int{33}
 }
 
 func (x *GetModelRequest) GetModel() string {
@@ -1838,7 +1930,7 @@ type GetModelResponse struct {
 
 func (x *GetModelResponse) Reset() {
 	*x = GetModelResponse{}
-	mi := &file_thresh_v1_service_proto_msgTypes[32]
+	mi := &file_thresh_v1_service_proto_msgTypes[34]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1850,7 +1942,7 @@ func (x *GetModelResponse) String() string {
 func (*GetModelResponse) ProtoMessage() {}
 
 func (x *GetModelResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_thresh_v1_service_proto_msgTypes[32]
+	mi := &file_thresh_v1_service_proto_msgTypes[34]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1863,7 +1955,7 @@ func (x *GetModelResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GetModelResponse.ProtoReflect.Descriptor instead.
 func (*GetModelResponse) Descriptor() ([]byte, []int) {
-	return file_thresh_v1_service_proto_rawDescGZIP(), []int{32}
+	return file_thresh_v1_service_proto_rawDescGZIP(), []int{34}
 }
 
 func (x *GetModelResponse) GetModel() *Model {
@@ -1882,7 +1974,7 @@ type ListModelsRequest struct {
 
 func (x *ListModelsRequest) Reset() {
 	*x = ListModelsRequest{}
-	mi := &file_thresh_v1_service_proto_msgTypes[33]
+	mi := &file_thresh_v1_service_proto_msgTypes[35]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1894,7 +1986,7 @@ func (x *ListModelsRequest) String() string {
 func (*ListModelsRequest) ProtoMessage() {}
 
 func (x *ListModelsRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_thresh_v1_service_proto_msgTypes[33]
+	mi := &file_thresh_v1_service_proto_msgTypes[35]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1907,7 +1999,7 @@ func (x *ListModelsRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListModelsRequest.ProtoReflect.Descriptor instead.
 func (*ListModelsRequest) Descriptor() ([]byte, []int) {
-	return file_thresh_v1_service_proto_rawDescGZIP(), []int{33}
+	return file_thresh_v1_service_proto_rawDescGZIP(), []int{35}
 }
 
 // ListModelsResponse is the reply of ListModels.
@@ -1921,7 +2013,7 @@ type ListModelsResponse struct {
 
 func (x *ListModelsResponse) Reset() {
 	*x = ListModelsResponse{}
-	mi := &file_thresh_v1_service_proto_msgTypes[34]
+	mi := &file_thresh_v1_service_proto_msgTypes[36]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1933,7 +2025,7 @@ func (x *ListModelsResponse) String() string {
 func (*ListModelsResponse) ProtoMessage() {}
 
 func (x *ListModelsResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_thresh_v1_service_proto_msgTypes[34]
+	mi := &file_thresh_v1_service_proto_msgTypes[36]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1946,7 +2038,7 @@ func (x *ListModelsResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListModelsResponse.ProtoReflect.Descriptor instead.
 func (*ListModelsResponse) Descriptor() ([]byte, []int) {
-	return file_thresh_v1_service_proto_rawDescGZIP(), []int{34}
+	return file_thresh_v1_service_proto_rawDescGZIP(), []int{36}
 }
 
 func (x *ListModelsResponse) GetModels() []*Model {
@@ -1973,7 +2065,7 @@ type UpdateModelRequest struct {
 
 func (x *UpdateModelRequest) Reset() {
 	*x = UpdateModelRequest{}
-	mi := &file_thresh_v1_service_proto_msgTypes[35]
+	mi := &file_thresh_v1_service_proto_msgTypes[37]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1985,7 +2077,7 @@ func (x *UpdateModelRequest) String() string {
 func (*UpdateModelRequest) ProtoMessage() {}
 
 func (x *UpdateModelRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_thresh_v1_service_proto_msgTypes[35]
+	mi := &file_thresh_v1_service_proto_msgTypes[37]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1998,7 +2090,7 @@ func (x *UpdateModelRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use UpdateModelRequest.ProtoReflect.Descriptor instead.
 func (*UpdateModelRequest) Descriptor() ([]byte, []int) {
-	return file_thresh_v1_service_proto_rawDescGZIP(), []int{35}
+	return file_thresh_v1_service_proto_rawDescGZIP(), []int{37}
 }
 
 func (x *UpdateModelRequest) GetModel() string {
@@ -2040,7 +2132,7 @@ type UpdateModelResponse struct {
 
 func (x *UpdateModelResponse) Reset() {
 	*x = UpdateModelResponse{}
-	mi := &file_thresh_v1_service_proto_msgTypes[36]
+	mi := &file_thresh_v1_service_proto_msgTypes[38]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2052,7 +2144,7 @@ func (x *UpdateModelResponse) String() string {
 func (*UpdateModelResponse) ProtoMessage() {}
 
 func (x *UpdateModelResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_thresh_v1_service_proto_msgTypes[36]
+	mi := &file_thresh_v1_service_proto_msgTypes[38]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2065,7 +2157,7 @@ func (x *UpdateModelResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use UpdateModelResponse.ProtoReflect.Descriptor instead.
 func (*UpdateModelResponse) Descriptor() ([]byte, []int) {
-	return file_thresh_v1_service_proto_rawDescGZIP(), []int{36}
+	return file_thresh_v1_service_proto_rawDescGZIP(), []int{38}
 }
 
 func (x *UpdateModelResponse) GetModel() *Model {
@@ -2090,7 +2182,7 @@ type RebuildModelRequest struct {
 
 func (x *RebuildModelRequest) Reset() {
 	*x = RebuildModelRequest{}
-	mi := &file_thresh_v1_service_proto_msgTypes[37]
+	mi := &file_thresh_v1_service_proto_msgTypes[39]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2102,7 +2194,7 @@ func (x *RebuildModelRequest) String() string {
 func (*RebuildModelRequest) ProtoMessage() {}
 
 func (x *RebuildModelRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_thresh_v1_service_proto_msgTypes[37]
+	mi := &file_thresh_v1_service_proto_msgTypes[39]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2115,7 +2207,7 @@ func (x *RebuildModelRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use RebuildModelRequest.ProtoReflect.Descriptor instead.
 func (*RebuildModelRequest) Descriptor() ([]byte, []int) {
-	return file_thresh_v1_service_proto_rawDescGZIP(), []int{37}
+	return file_thresh_v1_service_proto_rawDescGZIP(), []int{39}
 }
 
 func (x *RebuildModelRequest) GetModel() string {
@@ -2150,7 +2242,7 @@ type RebuildModelResponse struct {
 
 func (x *RebuildModelResponse) Reset() {
 	*x = RebuildModelResponse{}
-	mi := &file_thresh_v1_service_proto_msgTypes[38]
+	mi := &file_thresh_v1_service_proto_msgTypes[40]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2162,7 +2254,7 @@ func (x *RebuildModelResponse) String() string {
 func (*RebuildModelResponse) ProtoMessage() {}
 
 func (x *RebuildModelResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_thresh_v1_service_proto_msgTypes[38]
+	mi := &file_thresh_v1_service_proto_msgTypes[40]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2175,7 +2267,7 @@ func (x *RebuildModelResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use RebuildModelResponse.ProtoReflect.Descriptor instead.
 func (*RebuildModelResponse) Descriptor() ([]byte, []int) {
-	return file_thresh_v1_service_proto_rawDescGZIP(), []int{38}
+	return file_thresh_v1_service_proto_rawDescGZIP(), []int{40}
 }
 
 func (x *RebuildModelResponse) GetVersion() uint64 {
@@ -2196,7 +2288,7 @@ type DeleteModelRequest struct {
 
 func (x *DeleteModelRequest) Reset() {
 	*x = DeleteModelRequest{}
-	mi := &file_thresh_v1_service_proto_msgTypes[39]
+	mi := &file_thresh_v1_service_proto_msgTypes[41]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2208,7 +2300,7 @@ func (x *DeleteModelRequest) String() string {
 func (*DeleteModelRequest) ProtoMessage() {}
 
 func (x *DeleteModelRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_thresh_v1_service_proto_msgTypes[39]
+	mi := &file_thresh_v1_service_proto_msgTypes[41]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2221,7 +2313,7 @@ func (x *DeleteModelRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use DeleteModelRequest.ProtoReflect.Descriptor instead.
 func (*DeleteModelRequest) Descriptor() ([]byte, []int) {
-	return file_thresh_v1_service_proto_rawDescGZIP(), []int{39}
+	return file_thresh_v1_service_proto_rawDescGZIP(), []int{41}
 }
 
 func (x *DeleteModelRequest) GetModel() string {
@@ -2240,7 +2332,7 @@ type DeleteModelResponse struct {
 
 func (x *DeleteModelResponse) Reset() {
 	*x = DeleteModelResponse{}
-	mi := &file_thresh_v1_service_proto_msgTypes[40]
+	mi := &file_thresh_v1_service_proto_msgTypes[42]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2252,7 +2344,7 @@ func (x *DeleteModelResponse) String() string {
 func (*DeleteModelResponse) ProtoMessage() {}
 
 func (x *DeleteModelResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_thresh_v1_service_proto_msgTypes[40]
+	mi := &file_thresh_v1_service_proto_msgTypes[42]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2265,7 +2357,7 @@ func (x *DeleteModelResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use DeleteModelResponse.ProtoReflect.Descriptor instead.
 func (*DeleteModelResponse) Descriptor() ([]byte, []int) {
-	return file_thresh_v1_service_proto_rawDescGZIP(), []int{40}
+	return file_thresh_v1_service_proto_rawDescGZIP(), []int{42}
 }
 
 // ListDeadLettersRequest is the argument of ListDeadLetters.
@@ -2283,7 +2375,7 @@ type ListDeadLettersRequest struct {
 
 func (x *ListDeadLettersRequest) Reset() {
 	*x = ListDeadLettersRequest{}
-	mi := &file_thresh_v1_service_proto_msgTypes[41]
+	mi := &file_thresh_v1_service_proto_msgTypes[43]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2295,7 +2387,7 @@ func (x *ListDeadLettersRequest) String() string {
 func (*ListDeadLettersRequest) ProtoMessage() {}
 
 func (x *ListDeadLettersRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_thresh_v1_service_proto_msgTypes[41]
+	mi := &file_thresh_v1_service_proto_msgTypes[43]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2308,7 +2400,7 @@ func (x *ListDeadLettersRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListDeadLettersRequest.ProtoReflect.Descriptor instead.
 func (*ListDeadLettersRequest) Descriptor() ([]byte, []int) {
-	return file_thresh_v1_service_proto_rawDescGZIP(), []int{41}
+	return file_thresh_v1_service_proto_rawDescGZIP(), []int{43}
 }
 
 func (x *ListDeadLettersRequest) GetModel() string {
@@ -2343,7 +2435,7 @@ type ListDeadLettersResponse struct {
 
 func (x *ListDeadLettersResponse) Reset() {
 	*x = ListDeadLettersResponse{}
-	mi := &file_thresh_v1_service_proto_msgTypes[42]
+	mi := &file_thresh_v1_service_proto_msgTypes[44]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2355,7 +2447,7 @@ func (x *ListDeadLettersResponse) String() string {
 func (*ListDeadLettersResponse) ProtoMessage() {}
 
 func (x *ListDeadLettersResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_thresh_v1_service_proto_msgTypes[42]
+	mi := &file_thresh_v1_service_proto_msgTypes[44]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2368,7 +2460,7 @@ func (x *ListDeadLettersResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListDeadLettersResponse.ProtoReflect.Descriptor instead.
 func (*ListDeadLettersResponse) Descriptor() ([]byte, []int) {
-	return file_thresh_v1_service_proto_rawDescGZIP(), []int{42}
+	return file_thresh_v1_service_proto_rawDescGZIP(), []int{44}
 }
 
 func (x *ListDeadLettersResponse) GetLetters() []*DeadLetter {
@@ -2389,7 +2481,7 @@ type GetDeadLetterRequest struct {
 
 func (x *GetDeadLetterRequest) Reset() {
 	*x = GetDeadLetterRequest{}
-	mi := &file_thresh_v1_service_proto_msgTypes[43]
+	mi := &file_thresh_v1_service_proto_msgTypes[45]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2401,7 +2493,7 @@ func (x *GetDeadLetterRequest) String() string {
 func (*GetDeadLetterRequest) ProtoMessage() {}
 
 func (x *GetDeadLetterRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_thresh_v1_service_proto_msgTypes[43]
+	mi := &file_thresh_v1_service_proto_msgTypes[45]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2414,7 +2506,7 @@ func (x *GetDeadLetterRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GetDeadLetterRequest.ProtoReflect.Descriptor instead.
 func (*GetDeadLetterRequest) Descriptor() ([]byte, []int) {
-	return file_thresh_v1_service_proto_rawDescGZIP(), []int{43}
+	return file_thresh_v1_service_proto_rawDescGZIP(), []int{45}
 }
 
 func (x *GetDeadLetterRequest) GetSequence() uint64 {
@@ -2435,7 +2527,7 @@ type GetDeadLetterResponse struct {
 
 func (x *GetDeadLetterResponse) Reset() {
 	*x = GetDeadLetterResponse{}
-	mi := &file_thresh_v1_service_proto_msgTypes[44]
+	mi := &file_thresh_v1_service_proto_msgTypes[46]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2447,7 +2539,7 @@ func (x *GetDeadLetterResponse) String() string {
 func (*GetDeadLetterResponse) ProtoMessage() {}
 
 func (x *GetDeadLetterResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_thresh_v1_service_proto_msgTypes[44]
+	mi := &file_thresh_v1_service_proto_msgTypes[46]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2460,7 +2552,7 @@ func (x *GetDeadLetterResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GetDeadLetterResponse.ProtoReflect.Descriptor instead.
 func (*GetDeadLetterResponse) Descriptor() ([]byte, []int) {
-	return file_thresh_v1_service_proto_rawDescGZIP(), []int{44}
+	return file_thresh_v1_service_proto_rawDescGZIP(), []int{46}
 }
 
 func (x *GetDeadLetterResponse) GetLetter() *DeadLetter {
@@ -2483,7 +2575,7 @@ type RetryDeadLetterRequest struct {
 
 func (x *RetryDeadLetterRequest) Reset() {
 	*x = RetryDeadLetterRequest{}
-	mi := &file_thresh_v1_service_proto_msgTypes[45]
+	mi := &file_thresh_v1_service_proto_msgTypes[47]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2495,7 +2587,7 @@ func (x *RetryDeadLetterRequest) String() string {
 func (*RetryDeadLetterRequest) ProtoMessage() {}
 
 func (x *RetryDeadLetterRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_thresh_v1_service_proto_msgTypes[45]
+	mi := &file_thresh_v1_service_proto_msgTypes[47]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2508,7 +2600,7 @@ func (x *RetryDeadLetterRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use RetryDeadLetterRequest.ProtoReflect.Descriptor instead.
 func (*RetryDeadLetterRequest) Descriptor() ([]byte, []int) {
-	return file_thresh_v1_service_proto_rawDescGZIP(), []int{45}
+	return file_thresh_v1_service_proto_rawDescGZIP(), []int{47}
 }
 
 func (x *RetryDeadLetterRequest) GetSequence() uint64 {
@@ -2534,7 +2626,7 @@ type RetryDeadLetterResponse struct {
 
 func (x *RetryDeadLetterResponse) Reset() {
 	*x = RetryDeadLetterResponse{}
-	mi := &file_thresh_v1_service_proto_msgTypes[46]
+	mi := &file_thresh_v1_service_proto_msgTypes[48]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2546,7 +2638,7 @@ func (x *RetryDeadLetterResponse) String() string {
 func (*RetryDeadLetterResponse) ProtoMessage() {}
 
 func (x *RetryDeadLetterResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_thresh_v1_service_proto_msgTypes[46]
+	mi := &file_thresh_v1_service_proto_msgTypes[48]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2559,7 +2651,7 @@ func (x *RetryDeadLetterResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use RetryDeadLetterResponse.ProtoReflect.Descriptor instead.
 func (*RetryDeadLetterResponse) Descriptor() ([]byte, []int) {
-	return file_thresh_v1_service_proto_rawDescGZIP(), []int{46}
+	return file_thresh_v1_service_proto_rawDescGZIP(), []int{48}
 }
 
 var File_thresh_v1_service_proto protoreflect.FileDescriptor
@@ -2608,7 +2700,11 @@ const file_thresh_v1_service_proto_rawDesc = "" +
 	"\x05model\x18\x01 \x01(\tR\x05model\x12\x1a\n" +
 	"\bconsumer\x18\x02 \x01(\tR\bconsumer\x12\x16\n" +
 	"\x06cursor\x18\x03 \x01(\tR\x06cursor\"\x14\n" +
-	"\x12AckResultsResponse\"(\n" +
+	"\x12AckResultsResponse\"I\n" +
+	"\x15DeleteConsumerRequest\x12\x14\n" +
+	"\x05model\x18\x01 \x01(\tR\x05model\x12\x1a\n" +
+	"\bconsumer\x18\x02 \x01(\tR\bconsumer\"\x18\n" +
+	"\x16DeleteConsumerResponse\"(\n" +
 	"\x10ReextractRequest\x12\x14\n" +
 	"\x05model\x18\x01 \x01(\tR\x05model\"1\n" +
 	"\x11ReextractResponse\x12\x1c\n" +
@@ -2706,7 +2802,7 @@ const file_thresh_v1_service_proto_rawDesc = "" +
 	"\x16RetryDeadLetterRequest\x12\x1a\n" +
 	"\bsequence\x18\x01 \x01(\x04R\bsequence\x12\x14\n" +
 	"\x05model\x18\x02 \x01(\tR\x05model\"\x19\n" +
-	"\x17RetryDeadLetterResponse2\xce\r\n" +
+	"\x17RetryDeadLetterResponse2\xa5\x0e\n" +
 	"\rThreshService\x12@\n" +
 	"\aExtract\x12\x19.thresh.v1.ExtractRequest\x1a\x1a.thresh.v1.ExtractResponse\x12V\n" +
 	"\rExtractStream\x12\x1f.thresh.v1.ExtractStreamRequest\x1a .thresh.v1.ExtractStreamResponse(\x010\x01\x12=\n" +
@@ -2714,7 +2810,8 @@ const file_thresh_v1_service_proto_rawDesc = "" +
 	"\tGetResult\x12\x1b.thresh.v1.GetResultRequest\x1a\x1c.thresh.v1.GetResultResponse\x12Q\n" +
 	"\fWatchResults\x12\x1e.thresh.v1.WatchResultsRequest\x1a\x1f.thresh.v1.WatchResultsResponse0\x01\x12I\n" +
 	"\n" +
-	"AckResults\x12\x1c.thresh.v1.AckResultsRequest\x1a\x1d.thresh.v1.AckResultsResponse\x12F\n" +
+	"AckResults\x12\x1c.thresh.v1.AckResultsRequest\x1a\x1d.thresh.v1.AckResultsResponse\x12U\n" +
+	"\x0eDeleteConsumer\x12 .thresh.v1.DeleteConsumerRequest\x1a!.thresh.v1.DeleteConsumerResponse\x12F\n" +
 	"\tReextract\x12\x1b.thresh.v1.ReextractRequest\x1a\x1c.thresh.v1.ReextractResponse\x12@\n" +
 	"\aCorrect\x12\x19.thresh.v1.CorrectRequest\x1a\x1a.thresh.v1.CorrectResponse\x127\n" +
 	"\x04Undo\x12\x16.thresh.v1.UndoRequest\x1a\x17.thresh.v1.UndoResponse\x12=\n" +
@@ -2746,7 +2843,7 @@ func file_thresh_v1_service_proto_rawDescGZIP() []byte {
 	return file_thresh_v1_service_proto_rawDescData
 }
 
-var file_thresh_v1_service_proto_msgTypes = make([]protoimpl.MessageInfo, 47)
+var file_thresh_v1_service_proto_msgTypes = make([]protoimpl.MessageInfo, 49)
 var file_thresh_v1_service_proto_goTypes = []any{
 	(*Problem)(nil),                 // 0: thresh.v1.Problem
 	(*ExtractRequest)(nil),          // 1: thresh.v1.ExtractRequest
@@ -2761,127 +2858,131 @@ var file_thresh_v1_service_proto_goTypes = []any{
 	(*WatchResultsResponse)(nil),    // 10: thresh.v1.WatchResultsResponse
 	(*AckResultsRequest)(nil),       // 11: thresh.v1.AckResultsRequest
 	(*AckResultsResponse)(nil),      // 12: thresh.v1.AckResultsResponse
-	(*ReextractRequest)(nil),        // 13: thresh.v1.ReextractRequest
-	(*ReextractResponse)(nil),       // 14: thresh.v1.ReextractResponse
-	(*CorrectRequest)(nil),          // 15: thresh.v1.CorrectRequest
-	(*CorrectResponse)(nil),         // 16: thresh.v1.CorrectResponse
-	(*UndoRequest)(nil),             // 17: thresh.v1.UndoRequest
-	(*UndoResponse)(nil),            // 18: thresh.v1.UndoResponse
-	(*ForgetRequest)(nil),           // 19: thresh.v1.ForgetRequest
-	(*ForgetResponse)(nil),          // 20: thresh.v1.ForgetResponse
-	(*ListCorrectionsRequest)(nil),  // 21: thresh.v1.ListCorrectionsRequest
-	(*ListCorrectionsResponse)(nil), // 22: thresh.v1.ListCorrectionsResponse
-	(*ExportRequest)(nil),           // 23: thresh.v1.ExportRequest
-	(*ExportResponse)(nil),          // 24: thresh.v1.ExportResponse
-	(*ExplainRequest)(nil),          // 25: thresh.v1.ExplainRequest
-	(*ExplainResponse)(nil),         // 26: thresh.v1.ExplainResponse
-	(*ReviewQueueRequest)(nil),      // 27: thresh.v1.ReviewQueueRequest
-	(*ReviewQueueResponse)(nil),     // 28: thresh.v1.ReviewQueueResponse
-	(*CreateModelRequest)(nil),      // 29: thresh.v1.CreateModelRequest
-	(*CreateModelResponse)(nil),     // 30: thresh.v1.CreateModelResponse
-	(*GetModelRequest)(nil),         // 31: thresh.v1.GetModelRequest
-	(*GetModelResponse)(nil),        // 32: thresh.v1.GetModelResponse
-	(*ListModelsRequest)(nil),       // 33: thresh.v1.ListModelsRequest
-	(*ListModelsResponse)(nil),      // 34: thresh.v1.ListModelsResponse
-	(*UpdateModelRequest)(nil),      // 35: thresh.v1.UpdateModelRequest
-	(*UpdateModelResponse)(nil),     // 36: thresh.v1.UpdateModelResponse
-	(*RebuildModelRequest)(nil),     // 37: thresh.v1.RebuildModelRequest
-	(*RebuildModelResponse)(nil),    // 38: thresh.v1.RebuildModelResponse
-	(*DeleteModelRequest)(nil),      // 39: thresh.v1.DeleteModelRequest
-	(*DeleteModelResponse)(nil),     // 40: thresh.v1.DeleteModelResponse
-	(*ListDeadLettersRequest)(nil),  // 41: thresh.v1.ListDeadLettersRequest
-	(*ListDeadLettersResponse)(nil), // 42: thresh.v1.ListDeadLettersResponse
-	(*GetDeadLetterRequest)(nil),    // 43: thresh.v1.GetDeadLetterRequest
-	(*GetDeadLetterResponse)(nil),   // 44: thresh.v1.GetDeadLetterResponse
-	(*RetryDeadLetterRequest)(nil),  // 45: thresh.v1.RetryDeadLetterRequest
-	(*RetryDeadLetterResponse)(nil), // 46: thresh.v1.RetryDeadLetterResponse
-	(*Input)(nil),                   // 47: thresh.v1.Input
-	(*Result)(nil),                  // 48: thresh.v1.Result
-	(*Correction)(nil),              // 49: thresh.v1.Correction
-	(*Receipt)(nil),                 // 50: thresh.v1.Receipt
-	(*timestamppb.Timestamp)(nil),   // 51: google.protobuf.Timestamp
-	(*CorrectionSummary)(nil),       // 52: thresh.v1.CorrectionSummary
-	(*Settings)(nil),                // 53: thresh.v1.Settings
-	(*Span)(nil),                    // 54: thresh.v1.Span
-	(*Explanation)(nil),             // 55: thresh.v1.Explanation
-	(*Model)(nil),                   // 56: thresh.v1.Model
-	(*DeadLetter)(nil),              // 57: thresh.v1.DeadLetter
+	(*DeleteConsumerRequest)(nil),   // 13: thresh.v1.DeleteConsumerRequest
+	(*DeleteConsumerResponse)(nil),  // 14: thresh.v1.DeleteConsumerResponse
+	(*ReextractRequest)(nil),        // 15: thresh.v1.ReextractRequest
+	(*ReextractResponse)(nil),       // 16: thresh.v1.ReextractResponse
+	(*CorrectRequest)(nil),          // 17: thresh.v1.CorrectRequest
+	(*CorrectResponse)(nil),         // 18: thresh.v1.CorrectResponse
+	(*UndoRequest)(nil),             // 19: thresh.v1.UndoRequest
+	(*UndoResponse)(nil),            // 20: thresh.v1.UndoResponse
+	(*ForgetRequest)(nil),           // 21: thresh.v1.ForgetRequest
+	(*ForgetResponse)(nil),          // 22: thresh.v1.ForgetResponse
+	(*ListCorrectionsRequest)(nil),  // 23: thresh.v1.ListCorrectionsRequest
+	(*ListCorrectionsResponse)(nil), // 24: thresh.v1.ListCorrectionsResponse
+	(*ExportRequest)(nil),           // 25: thresh.v1.ExportRequest
+	(*ExportResponse)(nil),          // 26: thresh.v1.ExportResponse
+	(*ExplainRequest)(nil),          // 27: thresh.v1.ExplainRequest
+	(*ExplainResponse)(nil),         // 28: thresh.v1.ExplainResponse
+	(*ReviewQueueRequest)(nil),      // 29: thresh.v1.ReviewQueueRequest
+	(*ReviewQueueResponse)(nil),     // 30: thresh.v1.ReviewQueueResponse
+	(*CreateModelRequest)(nil),      // 31: thresh.v1.CreateModelRequest
+	(*CreateModelResponse)(nil),     // 32: thresh.v1.CreateModelResponse
+	(*GetModelRequest)(nil),         // 33: thresh.v1.GetModelRequest
+	(*GetModelResponse)(nil),        // 34: thresh.v1.GetModelResponse
+	(*ListModelsRequest)(nil),       // 35: thresh.v1.ListModelsRequest
+	(*ListModelsResponse)(nil),      // 36: thresh.v1.ListModelsResponse
+	(*UpdateModelRequest)(nil),      // 37: thresh.v1.UpdateModelRequest
+	(*UpdateModelResponse)(nil),     // 38: thresh.v1.UpdateModelResponse
+	(*RebuildModelRequest)(nil),     // 39: thresh.v1.RebuildModelRequest
+	(*RebuildModelResponse)(nil),    // 40: thresh.v1.RebuildModelResponse
+	(*DeleteModelRequest)(nil),      // 41: thresh.v1.DeleteModelRequest
+	(*DeleteModelResponse)(nil),     // 42: thresh.v1.DeleteModelResponse
+	(*ListDeadLettersRequest)(nil),  // 43: thresh.v1.ListDeadLettersRequest
+	(*ListDeadLettersResponse)(nil), // 44: thresh.v1.ListDeadLettersResponse
+	(*GetDeadLetterRequest)(nil),    // 45: thresh.v1.GetDeadLetterRequest
+	(*GetDeadLetterResponse)(nil),   // 46: thresh.v1.GetDeadLetterResponse
+	(*RetryDeadLetterRequest)(nil),  // 47: thresh.v1.RetryDeadLetterRequest
+	(*RetryDeadLetterResponse)(nil), // 48: thresh.v1.RetryDeadLetterResponse
+	(*Input)(nil),                   // 49: thresh.v1.Input
+	(*Result)(nil),                  // 50: thresh.v1.Result
+	(*Correction)(nil),              // 51: thresh.v1.Correction
+	(*Receipt)(nil),                 // 52: thresh.v1.Receipt
+	(*timestamppb.Timestamp)(nil),   // 53: google.protobuf.Timestamp
+	(*CorrectionSummary)(nil),       // 54: thresh.v1.CorrectionSummary
+	(*Settings)(nil),                // 55: thresh.v1.Settings
+	(*Span)(nil),                    // 56: thresh.v1.Span
+	(*Explanation)(nil),             // 57: thresh.v1.Explanation
+	(*Model)(nil),                   // 58: thresh.v1.Model
+	(*DeadLetter)(nil),              // 59: thresh.v1.DeadLetter
 }
 var file_thresh_v1_service_proto_depIdxs = []int32{
-	47, // 0: thresh.v1.ExtractRequest.input:type_name -> thresh.v1.Input
-	48, // 1: thresh.v1.ExtractResponse.results:type_name -> thresh.v1.Result
-	47, // 2: thresh.v1.ExtractStreamRequest.input:type_name -> thresh.v1.Input
-	48, // 3: thresh.v1.ExtractStreamResponse.results:type_name -> thresh.v1.Result
+	49, // 0: thresh.v1.ExtractRequest.input:type_name -> thresh.v1.Input
+	50, // 1: thresh.v1.ExtractResponse.results:type_name -> thresh.v1.Result
+	49, // 2: thresh.v1.ExtractStreamRequest.input:type_name -> thresh.v1.Input
+	50, // 3: thresh.v1.ExtractStreamResponse.results:type_name -> thresh.v1.Result
 	0,  // 4: thresh.v1.ExtractStreamResponse.problem:type_name -> thresh.v1.Problem
-	47, // 5: thresh.v1.SubmitRequest.inputs:type_name -> thresh.v1.Input
-	48, // 6: thresh.v1.GetResultResponse.result:type_name -> thresh.v1.Result
-	48, // 7: thresh.v1.WatchResultsResponse.results:type_name -> thresh.v1.Result
-	49, // 8: thresh.v1.CorrectRequest.corrections:type_name -> thresh.v1.Correction
-	50, // 9: thresh.v1.CorrectResponse.receipts:type_name -> thresh.v1.Receipt
-	51, // 10: thresh.v1.UndoRequest.since:type_name -> google.protobuf.Timestamp
-	52, // 11: thresh.v1.ListCorrectionsResponse.corrections:type_name -> thresh.v1.CorrectionSummary
-	53, // 12: thresh.v1.ExportResponse.settings:type_name -> thresh.v1.Settings
-	49, // 13: thresh.v1.ExportResponse.corrections:type_name -> thresh.v1.Correction
-	47, // 14: thresh.v1.ExplainRequest.input:type_name -> thresh.v1.Input
-	54, // 15: thresh.v1.ExplainRequest.span:type_name -> thresh.v1.Span
-	55, // 16: thresh.v1.ExplainResponse.explanation:type_name -> thresh.v1.Explanation
-	48, // 17: thresh.v1.ReviewQueueResponse.results:type_name -> thresh.v1.Result
-	53, // 18: thresh.v1.CreateModelRequest.settings:type_name -> thresh.v1.Settings
-	56, // 19: thresh.v1.CreateModelResponse.model:type_name -> thresh.v1.Model
-	56, // 20: thresh.v1.GetModelResponse.model:type_name -> thresh.v1.Model
-	56, // 21: thresh.v1.ListModelsResponse.models:type_name -> thresh.v1.Model
-	53, // 22: thresh.v1.UpdateModelRequest.settings:type_name -> thresh.v1.Settings
-	56, // 23: thresh.v1.UpdateModelResponse.model:type_name -> thresh.v1.Model
-	57, // 24: thresh.v1.ListDeadLettersResponse.letters:type_name -> thresh.v1.DeadLetter
-	57, // 25: thresh.v1.GetDeadLetterResponse.letter:type_name -> thresh.v1.DeadLetter
+	49, // 5: thresh.v1.SubmitRequest.inputs:type_name -> thresh.v1.Input
+	50, // 6: thresh.v1.GetResultResponse.result:type_name -> thresh.v1.Result
+	50, // 7: thresh.v1.WatchResultsResponse.results:type_name -> thresh.v1.Result
+	51, // 8: thresh.v1.CorrectRequest.corrections:type_name -> thresh.v1.Correction
+	52, // 9: thresh.v1.CorrectResponse.receipts:type_name -> thresh.v1.Receipt
+	53, // 10: thresh.v1.UndoRequest.since:type_name -> google.protobuf.Timestamp
+	54, // 11: thresh.v1.ListCorrectionsResponse.corrections:type_name -> thresh.v1.CorrectionSummary
+	55, // 12: thresh.v1.ExportResponse.settings:type_name -> thresh.v1.Settings
+	51, // 13: thresh.v1.ExportResponse.corrections:type_name -> thresh.v1.Correction
+	49, // 14: thresh.v1.ExplainRequest.input:type_name -> thresh.v1.Input
+	56, // 15: thresh.v1.ExplainRequest.span:type_name -> thresh.v1.Span
+	57, // 16: thresh.v1.ExplainResponse.explanation:type_name -> thresh.v1.Explanation
+	50, // 17: thresh.v1.ReviewQueueResponse.results:type_name -> thresh.v1.Result
+	55, // 18: thresh.v1.CreateModelRequest.settings:type_name -> thresh.v1.Settings
+	58, // 19: thresh.v1.CreateModelResponse.model:type_name -> thresh.v1.Model
+	58, // 20: thresh.v1.GetModelResponse.model:type_name -> thresh.v1.Model
+	58, // 21: thresh.v1.ListModelsResponse.models:type_name -> thresh.v1.Model
+	55, // 22: thresh.v1.UpdateModelRequest.settings:type_name -> thresh.v1.Settings
+	58, // 23: thresh.v1.UpdateModelResponse.model:type_name -> thresh.v1.Model
+	59, // 24: thresh.v1.ListDeadLettersResponse.letters:type_name -> thresh.v1.DeadLetter
+	59, // 25: thresh.v1.GetDeadLetterResponse.letter:type_name -> thresh.v1.DeadLetter
 	1,  // 26: thresh.v1.ThreshService.Extract:input_type -> thresh.v1.ExtractRequest
 	3,  // 27: thresh.v1.ThreshService.ExtractStream:input_type -> thresh.v1.ExtractStreamRequest
 	5,  // 28: thresh.v1.ThreshService.Submit:input_type -> thresh.v1.SubmitRequest
 	7,  // 29: thresh.v1.ThreshService.GetResult:input_type -> thresh.v1.GetResultRequest
 	9,  // 30: thresh.v1.ThreshService.WatchResults:input_type -> thresh.v1.WatchResultsRequest
 	11, // 31: thresh.v1.ThreshService.AckResults:input_type -> thresh.v1.AckResultsRequest
-	13, // 32: thresh.v1.ThreshService.Reextract:input_type -> thresh.v1.ReextractRequest
-	15, // 33: thresh.v1.ThreshService.Correct:input_type -> thresh.v1.CorrectRequest
-	17, // 34: thresh.v1.ThreshService.Undo:input_type -> thresh.v1.UndoRequest
-	19, // 35: thresh.v1.ThreshService.Forget:input_type -> thresh.v1.ForgetRequest
-	21, // 36: thresh.v1.ThreshService.ListCorrections:input_type -> thresh.v1.ListCorrectionsRequest
-	23, // 37: thresh.v1.ThreshService.Export:input_type -> thresh.v1.ExportRequest
-	25, // 38: thresh.v1.ThreshService.Explain:input_type -> thresh.v1.ExplainRequest
-	27, // 39: thresh.v1.ThreshService.ReviewQueue:input_type -> thresh.v1.ReviewQueueRequest
-	29, // 40: thresh.v1.ThreshService.CreateModel:input_type -> thresh.v1.CreateModelRequest
-	31, // 41: thresh.v1.ThreshService.GetModel:input_type -> thresh.v1.GetModelRequest
-	33, // 42: thresh.v1.ThreshService.ListModels:input_type -> thresh.v1.ListModelsRequest
-	35, // 43: thresh.v1.ThreshService.UpdateModel:input_type -> thresh.v1.UpdateModelRequest
-	37, // 44: thresh.v1.ThreshService.RebuildModel:input_type -> thresh.v1.RebuildModelRequest
-	39, // 45: thresh.v1.ThreshService.DeleteModel:input_type -> thresh.v1.DeleteModelRequest
-	41, // 46: thresh.v1.ThreshService.ListDeadLetters:input_type -> thresh.v1.ListDeadLettersRequest
-	43, // 47: thresh.v1.ThreshService.GetDeadLetter:input_type -> thresh.v1.GetDeadLetterRequest
-	45, // 48: thresh.v1.ThreshService.RetryDeadLetter:input_type -> thresh.v1.RetryDeadLetterRequest
-	2,  // 49: thresh.v1.ThreshService.Extract:output_type -> thresh.v1.ExtractResponse
-	4,  // 50: thresh.v1.ThreshService.ExtractStream:output_type -> thresh.v1.ExtractStreamResponse
-	6,  // 51: thresh.v1.ThreshService.Submit:output_type -> thresh.v1.SubmitResponse
-	8,  // 52: thresh.v1.ThreshService.GetResult:output_type -> thresh.v1.GetResultResponse
-	10, // 53: thresh.v1.ThreshService.WatchResults:output_type -> thresh.v1.WatchResultsResponse
-	12, // 54: thresh.v1.ThreshService.AckResults:output_type -> thresh.v1.AckResultsResponse
-	14, // 55: thresh.v1.ThreshService.Reextract:output_type -> thresh.v1.ReextractResponse
-	16, // 56: thresh.v1.ThreshService.Correct:output_type -> thresh.v1.CorrectResponse
-	18, // 57: thresh.v1.ThreshService.Undo:output_type -> thresh.v1.UndoResponse
-	20, // 58: thresh.v1.ThreshService.Forget:output_type -> thresh.v1.ForgetResponse
-	22, // 59: thresh.v1.ThreshService.ListCorrections:output_type -> thresh.v1.ListCorrectionsResponse
-	24, // 60: thresh.v1.ThreshService.Export:output_type -> thresh.v1.ExportResponse
-	26, // 61: thresh.v1.ThreshService.Explain:output_type -> thresh.v1.ExplainResponse
-	28, // 62: thresh.v1.ThreshService.ReviewQueue:output_type -> thresh.v1.ReviewQueueResponse
-	30, // 63: thresh.v1.ThreshService.CreateModel:output_type -> thresh.v1.CreateModelResponse
-	32, // 64: thresh.v1.ThreshService.GetModel:output_type -> thresh.v1.GetModelResponse
-	34, // 65: thresh.v1.ThreshService.ListModels:output_type -> thresh.v1.ListModelsResponse
-	36, // 66: thresh.v1.ThreshService.UpdateModel:output_type -> thresh.v1.UpdateModelResponse
-	38, // 67: thresh.v1.ThreshService.RebuildModel:output_type -> thresh.v1.RebuildModelResponse
-	40, // 68: thresh.v1.ThreshService.DeleteModel:output_type -> thresh.v1.DeleteModelResponse
-	42, // 69: thresh.v1.ThreshService.ListDeadLetters:output_type -> thresh.v1.ListDeadLettersResponse
-	44, // 70: thresh.v1.ThreshService.GetDeadLetter:output_type -> thresh.v1.GetDeadLetterResponse
-	46, // 71: thresh.v1.ThreshService.RetryDeadLetter:output_type -> thresh.v1.RetryDeadLetterResponse
-	49, // [49:72] is the sub-list for method output_type
-	26, // [26:49] is the sub-list for method input_type
+	13, // 32: thresh.v1.ThreshService.DeleteConsumer:input_type -> thresh.v1.DeleteConsumerRequest
+	15, // 33: thresh.v1.ThreshService.Reextract:input_type -> thresh.v1.ReextractRequest
+	17, // 34: thresh.v1.ThreshService.Correct:input_type -> thresh.v1.CorrectRequest
+	19, // 35: thresh.v1.ThreshService.Undo:input_type -> thresh.v1.UndoRequest
+	21, // 36: thresh.v1.ThreshService.Forget:input_type -> thresh.v1.ForgetRequest
+	23, // 37: thresh.v1.ThreshService.ListCorrections:input_type -> thresh.v1.ListCorrectionsRequest
+	25, // 38: thresh.v1.ThreshService.Export:input_type -> thresh.v1.ExportRequest
+	27, // 39: thresh.v1.ThreshService.Explain:input_type -> thresh.v1.ExplainRequest
+	29, // 40: thresh.v1.ThreshService.ReviewQueue:input_type -> thresh.v1.ReviewQueueRequest
+	31, // 41: thresh.v1.ThreshService.CreateModel:input_type -> thresh.v1.CreateModelRequest
+	33, // 42: thresh.v1.ThreshService.GetModel:input_type -> thresh.v1.GetModelRequest
+	35, // 43: thresh.v1.ThreshService.ListModels:input_type -> thresh.v1.ListModelsRequest
+	37, // 44: thresh.v1.ThreshService.UpdateModel:input_type -> thresh.v1.UpdateModelRequest
+	39, // 45: thresh.v1.ThreshService.RebuildModel:input_type -> thresh.v1.RebuildModelRequest
+	41, // 46: thresh.v1.ThreshService.DeleteModel:input_type -> thresh.v1.DeleteModelRequest
+	43, // 47: thresh.v1.ThreshService.ListDeadLetters:input_type -> thresh.v1.ListDeadLettersRequest
+	45, // 48: thresh.v1.ThreshService.GetDeadLetter:input_type -> thresh.v1.GetDeadLetterRequest
+	47, // 49: thresh.v1.ThreshService.RetryDeadLetter:input_type -> thresh.v1.RetryDeadLetterRequest
+	2,  // 50: thresh.v1.ThreshService.Extract:output_type -> thresh.v1.ExtractResponse
+	4,  // 51: thresh.v1.ThreshService.ExtractStream:output_type -> thresh.v1.ExtractStreamResponse
+	6,  // 52: thresh.v1.ThreshService.Submit:output_type -> thresh.v1.SubmitResponse
+	8,  // 53: thresh.v1.ThreshService.GetResult:output_type -> thresh.v1.GetResultResponse
+	10, // 54: thresh.v1.ThreshService.WatchResults:output_type -> thresh.v1.WatchResultsResponse
+	12, // 55: thresh.v1.ThreshService.AckResults:output_type -> thresh.v1.AckResultsResponse
+	14, // 56: thresh.v1.ThreshService.DeleteConsumer:output_type -> thresh.v1.DeleteConsumerResponse
+	16, // 57: thresh.v1.ThreshService.Reextract:output_type -> thresh.v1.ReextractResponse
+	18, // 58: thresh.v1.ThreshService.Correct:output_type -> thresh.v1.CorrectResponse
+	20, // 59: thresh.v1.ThreshService.Undo:output_type -> thresh.v1.UndoResponse
+	22, // 60: thresh.v1.ThreshService.Forget:output_type -> thresh.v1.ForgetResponse
+	24, // 61: thresh.v1.ThreshService.ListCorrections:output_type -> thresh.v1.ListCorrectionsResponse
+	26, // 62: thresh.v1.ThreshService.Export:output_type -> thresh.v1.ExportResponse
+	28, // 63: thresh.v1.ThreshService.Explain:output_type -> thresh.v1.ExplainResponse
+	30, // 64: thresh.v1.ThreshService.ReviewQueue:output_type -> thresh.v1.ReviewQueueResponse
+	32, // 65: thresh.v1.ThreshService.CreateModel:output_type -> thresh.v1.CreateModelResponse
+	34, // 66: thresh.v1.ThreshService.GetModel:output_type -> thresh.v1.GetModelResponse
+	36, // 67: thresh.v1.ThreshService.ListModels:output_type -> thresh.v1.ListModelsResponse
+	38, // 68: thresh.v1.ThreshService.UpdateModel:output_type -> thresh.v1.UpdateModelResponse
+	40, // 69: thresh.v1.ThreshService.RebuildModel:output_type -> thresh.v1.RebuildModelResponse
+	42, // 70: thresh.v1.ThreshService.DeleteModel:output_type -> thresh.v1.DeleteModelResponse
+	44, // 71: thresh.v1.ThreshService.ListDeadLetters:output_type -> thresh.v1.ListDeadLettersResponse
+	46, // 72: thresh.v1.ThreshService.GetDeadLetter:output_type -> thresh.v1.GetDeadLetterResponse
+	48, // 73: thresh.v1.ThreshService.RetryDeadLetter:output_type -> thresh.v1.RetryDeadLetterResponse
+	50, // [50:74] is the sub-list for method output_type
+	26, // [26:50] is the sub-list for method input_type
 	26, // [26:26] is the sub-list for extension type_name
 	26, // [26:26] is the sub-list for extension extendee
 	0,  // [0:26] is the sub-list for field type_name
@@ -2902,7 +3003,7 @@ func file_thresh_v1_service_proto_init() {
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_thresh_v1_service_proto_rawDesc), len(file_thresh_v1_service_proto_rawDesc)),
 			NumEnums:      0,
-			NumMessages:   47,
+			NumMessages:   49,
 			NumExtensions: 0,
 			NumServices:   1,
 		},

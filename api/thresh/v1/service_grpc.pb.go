@@ -25,6 +25,7 @@ const (
 	ThreshService_GetResult_FullMethodName       = "/thresh.v1.ThreshService/GetResult"
 	ThreshService_WatchResults_FullMethodName    = "/thresh.v1.ThreshService/WatchResults"
 	ThreshService_AckResults_FullMethodName      = "/thresh.v1.ThreshService/AckResults"
+	ThreshService_DeleteConsumer_FullMethodName  = "/thresh.v1.ThreshService/DeleteConsumer"
 	ThreshService_Reextract_FullMethodName       = "/thresh.v1.ThreshService/Reextract"
 	ThreshService_Correct_FullMethodName         = "/thresh.v1.ThreshService/Correct"
 	ThreshService_Undo_FullMethodName            = "/thresh.v1.ThreshService/Undo"
@@ -63,6 +64,8 @@ type ThreshServiceClient interface {
 	WatchResults(ctx context.Context, in *WatchResultsRequest, opts ...grpc.CallOption) (grpc.ServerStreamingClient[WatchResultsResponse], error)
 	// AckResults moves a consumer's place past the results that it has dealt with.
 	AckResults(ctx context.Context, in *AckResultsRequest, opts ...grpc.CallOption) (*AckResultsResponse, error)
+	// DeleteConsumer removes a consumer, so that it no longer holds results back.
+	DeleteConsumer(ctx context.Context, in *DeleteConsumerRequest, opts ...grpc.CallOption) (*DeleteConsumerResponse, error)
 	// Reextract queues the stored documents of a model again, for its newest version.
 	Reextract(ctx context.Context, in *ReextractRequest, opts ...grpc.CallOption) (*ReextractResponse, error)
 	// Correct teaches a model, and replies when the corrections are on disk.
@@ -173,6 +176,16 @@ func (c *threshServiceClient) AckResults(ctx context.Context, in *AckResultsRequ
 	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
 	out := new(AckResultsResponse)
 	err := c.cc.Invoke(ctx, ThreshService_AckResults_FullMethodName, in, out, cOpts...)
+	if err != nil {
+		return nil, err
+	}
+	return out, nil
+}
+
+func (c *threshServiceClient) DeleteConsumer(ctx context.Context, in *DeleteConsumerRequest, opts ...grpc.CallOption) (*DeleteConsumerResponse, error) {
+	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
+	out := new(DeleteConsumerResponse)
+	err := c.cc.Invoke(ctx, ThreshService_DeleteConsumer_FullMethodName, in, out, cOpts...)
 	if err != nil {
 		return nil, err
 	}
@@ -377,6 +390,8 @@ type ThreshServiceServer interface {
 	WatchResults(*WatchResultsRequest, grpc.ServerStreamingServer[WatchResultsResponse]) error
 	// AckResults moves a consumer's place past the results that it has dealt with.
 	AckResults(context.Context, *AckResultsRequest) (*AckResultsResponse, error)
+	// DeleteConsumer removes a consumer, so that it no longer holds results back.
+	DeleteConsumer(context.Context, *DeleteConsumerRequest) (*DeleteConsumerResponse, error)
 	// Reextract queues the stored documents of a model again, for its newest version.
 	Reextract(context.Context, *ReextractRequest) (*ReextractResponse, error)
 	// Correct teaches a model, and replies when the corrections are on disk.
@@ -438,6 +453,9 @@ func (UnimplementedThreshServiceServer) WatchResults(*WatchResultsRequest, grpc.
 }
 func (UnimplementedThreshServiceServer) AckResults(context.Context, *AckResultsRequest) (*AckResultsResponse, error) {
 	return nil, status.Error(codes.Unimplemented, "method AckResults not implemented")
+}
+func (UnimplementedThreshServiceServer) DeleteConsumer(context.Context, *DeleteConsumerRequest) (*DeleteConsumerResponse, error) {
+	return nil, status.Error(codes.Unimplemented, "method DeleteConsumer not implemented")
 }
 func (UnimplementedThreshServiceServer) Reextract(context.Context, *ReextractRequest) (*ReextractResponse, error) {
 	return nil, status.Error(codes.Unimplemented, "method Reextract not implemented")
@@ -597,6 +615,24 @@ func _ThreshService_AckResults_Handler(srv interface{}, ctx context.Context, dec
 	}
 	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
 		return srv.(ThreshServiceServer).AckResults(ctx, req.(*AckResultsRequest))
+	}
+	return interceptor(ctx, in, info, handler)
+}
+
+func _ThreshService_DeleteConsumer_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
+	in := new(DeleteConsumerRequest)
+	if err := dec(in); err != nil {
+		return nil, err
+	}
+	if interceptor == nil {
+		return srv.(ThreshServiceServer).DeleteConsumer(ctx, in)
+	}
+	info := &grpc.UnaryServerInfo{
+		Server:     srv,
+		FullMethod: ThreshService_DeleteConsumer_FullMethodName,
+	}
+	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
+		return srv.(ThreshServiceServer).DeleteConsumer(ctx, req.(*DeleteConsumerRequest))
 	}
 	return interceptor(ctx, in, info, handler)
 }
@@ -922,6 +958,10 @@ var ThreshService_ServiceDesc = grpc.ServiceDesc{
 		{
 			MethodName: "AckResults",
 			Handler:    _ThreshService_AckResults_Handler,
+		},
+		{
+			MethodName: "DeleteConsumer",
+			Handler:    _ThreshService_DeleteConsumer_Handler,
 		},
 		{
 			MethodName: "Reextract",
