@@ -27,3 +27,6 @@ http:
     - {selector: thresh.v1.ThreshService.ListDeadLetters, get: "/v1/dead"}
     - {selector: thresh.v1.ThreshService.GetDeadLetter, get: "/v1/dead/{sequence}"}
     - {selector: thresh.v1.ThreshService.RetryDeadLetter, post: "/v1/dead/{sequence}/retry", body: "*"}
+    - {selector: thresh.v1.ThreshService.AddDeadLetter, post: "/v1/models/{model}/dead", body: "*"}
+    - {selector: thresh.v1.ThreshService.GetPlace, get: "/v1/models/{model}/place"}
+    - {selector: thresh.v1.ThreshService.SetPlace, put: "/v1/models/{model}/place", body: "*"}

@@ -2654,6 +2654,336 @@ func (*RetryDeadLetterResponse) Descriptor() ([]byte, []int) {
 	return file_thresh_v1_service_proto_rawDescGZIP(), []int{48}
 }
 
+// AddDeadLetterRequest is the argument of AddDeadLetter.
+type AddDeadLetterRequest struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// The model's name.
+	Model string `protobuf:"bytes,1,opt,name=model,proto3" json:"model,omitempty"`
+	// The document. One that is too large to send comes without its content.
+	Input *Input `protobuf:"bytes,2,opt,name=input,proto3" json:"input,omitempty"`
+	// Why it was refused, and where it came from.
+	Problem       *Problem `protobuf:"bytes,3,opt,name=problem,proto3" json:"problem,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *AddDeadLetterRequest) Reset() {
+	*x = AddDeadLetterRequest{}
+	mi := &file_thresh_v1_service_proto_msgTypes[49]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *AddDeadLetterRequest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*AddDeadLetterRequest) ProtoMessage() {}
+
+func (x *AddDeadLetterRequest) ProtoReflect() protoreflect.Message {
+	mi := &file_thresh_v1_service_proto_msgTypes[49]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use AddDeadLetterRequest.ProtoReflect.Descriptor instead.
+func (*AddDeadLetterRequest) Descriptor() ([]byte, []int) {
+	return file_thresh_v1_service_proto_rawDescGZIP(), []int{49}
+}
+
+func (x *AddDeadLetterRequest) GetModel() string {
+	if x != nil {
+		return x.Model
+	}
+	return ""
+}
+
+func (x *AddDeadLetterRequest) GetInput() *Input {
+	if x != nil {
+		return x.Input
+	}
+	return nil
+}
+
+func (x *AddDeadLetterRequest) GetProblem() *Problem {
+	if x != nil {
+		return x.Problem
+	}
+	return nil
+}
+
+// AddDeadLetterResponse is the reply of AddDeadLetter.
+type AddDeadLetterResponse struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *AddDeadLetterResponse) Reset() {
+	*x = AddDeadLetterResponse{}
+	mi := &file_thresh_v1_service_proto_msgTypes[50]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *AddDeadLetterResponse) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*AddDeadLetterResponse) ProtoMessage() {}
+
+func (x *AddDeadLetterResponse) ProtoReflect() protoreflect.Message {
+	mi := &file_thresh_v1_service_proto_msgTypes[50]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use AddDeadLetterResponse.ProtoReflect.Descriptor instead.
+func (*AddDeadLetterResponse) Descriptor() ([]byte, []int) {
+	return file_thresh_v1_service_proto_rawDescGZIP(), []int{50}
+}
+
+// GetPlaceRequest is the argument of GetPlace.
+type GetPlaceRequest struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// The model's name.
+	Model string `protobuf:"bytes,1,opt,name=model,proto3" json:"model,omitempty"`
+	// Any string that identifies the source.
+	Source        string `protobuf:"bytes,2,opt,name=source,proto3" json:"source,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *GetPlaceRequest) Reset() {
+	*x = GetPlaceRequest{}
+	mi := &file_thresh_v1_service_proto_msgTypes[51]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *GetPlaceRequest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*GetPlaceRequest) ProtoMessage() {}
+
+func (x *GetPlaceRequest) ProtoReflect() protoreflect.Message {
+	mi := &file_thresh_v1_service_proto_msgTypes[51]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use GetPlaceRequest.ProtoReflect.Descriptor instead.
+func (*GetPlaceRequest) Descriptor() ([]byte, []int) {
+	return file_thresh_v1_service_proto_rawDescGZIP(), []int{51}
+}
+
+func (x *GetPlaceRequest) GetModel() string {
+	if x != nil {
+		return x.Model
+	}
+	return ""
+}
+
+func (x *GetPlaceRequest) GetSource() string {
+	if x != nil {
+		return x.Source
+	}
+	return ""
+}
+
+// GetPlaceResponse is the reply of GetPlace.
+type GetPlaceResponse struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// What SetPlace stored last. It is empty for a new source.
+	Place []byte `protobuf:"bytes,1,opt,name=place,proto3" json:"place,omitempty"`
+	// The place's revision, or zero for a new source.
+	Revision      uint64 `protobuf:"varint,2,opt,name=revision,proto3" json:"revision,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *GetPlaceResponse) Reset() {
+	*x = GetPlaceResponse{}
+	mi := &file_thresh_v1_service_proto_msgTypes[52]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *GetPlaceResponse) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*GetPlaceResponse) ProtoMessage() {}
+
+func (x *GetPlaceResponse) ProtoReflect() protoreflect.Message {
+	mi := &file_thresh_v1_service_proto_msgTypes[52]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use GetPlaceResponse.ProtoReflect.Descriptor instead.
+func (*GetPlaceResponse) Descriptor() ([]byte, []int) {
+	return file_thresh_v1_service_proto_rawDescGZIP(), []int{52}
+}
+
+func (x *GetPlaceResponse) GetPlace() []byte {
+	if x != nil {
+		return x.Place
+	}
+	return nil
+}
+
+func (x *GetPlaceResponse) GetRevision() uint64 {
+	if x != nil {
+		return x.Revision
+	}
+	return 0
+}
+
+// SetPlaceRequest is the argument of SetPlace.
+type SetPlaceRequest struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// The model's name.
+	Model string `protobuf:"bytes,1,opt,name=model,proto3" json:"model,omitempty"`
+	// Any string that identifies the source.
+	Source string `protobuf:"bytes,2,opt,name=source,proto3" json:"source,omitempty"`
+	// The place, in the source's own format.
+	Place []byte `protobuf:"bytes,3,opt,name=place,proto3" json:"place,omitempty"`
+	// The revision that the caller saw last. With any other, the call fails as a `conflict`.
+	IfRevision    uint64 `protobuf:"varint,4,opt,name=if_revision,json=ifRevision,proto3" json:"if_revision,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *SetPlaceRequest) Reset() {
+	*x = SetPlaceRequest{}
+	mi := &file_thresh_v1_service_proto_msgTypes[53]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *SetPlaceRequest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*SetPlaceRequest) ProtoMessage() {}
+
+func (x *SetPlaceRequest) ProtoReflect() protoreflect.Message {
+	mi := &file_thresh_v1_service_proto_msgTypes[53]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use SetPlaceRequest.ProtoReflect.Descriptor instead.
+func (*SetPlaceRequest) Descriptor() ([]byte, []int) {
+	return file_thresh_v1_service_proto_rawDescGZIP(), []int{53}
+}
+
+func (x *SetPlaceRequest) GetModel() string {
+	if x != nil {
+		return x.Model
+	}
+	return ""
+}
+
+func (x *SetPlaceRequest) GetSource() string {
+	if x != nil {
+		return x.Source
+	}
+	return ""
+}
+
+func (x *SetPlaceRequest) GetPlace() []byte {
+	if x != nil {
+		return x.Place
+	}
+	return nil
+}
+
+func (x *SetPlaceRequest) GetIfRevision() uint64 {
+	if x != nil {
+		return x.IfRevision
+	}
+	return 0
+}
+
+// SetPlaceResponse is the reply of SetPlace.
+type SetPlaceResponse struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// The new revision.
+	Revision      uint64 `protobuf:"varint,1,opt,name=revision,proto3" json:"revision,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *SetPlaceResponse) Reset() {
+	*x = SetPlaceResponse{}
+	mi := &file_thresh_v1_service_proto_msgTypes[54]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *SetPlaceResponse) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*SetPlaceResponse) ProtoMessage() {}
+
+func (x *SetPlaceResponse) ProtoReflect() protoreflect.Message {
+	mi := &file_thresh_v1_service_proto_msgTypes[54]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use SetPlaceResponse.ProtoReflect.Descriptor instead.
+func (*SetPlaceResponse) Descriptor() ([]byte, []int) {
+	return file_thresh_v1_service_proto_rawDescGZIP(), []int{54}
+}
+
+func (x *SetPlaceResponse) GetRevision() uint64 {
+	if x != nil {
+		return x.Revision
+	}
+	return 0
+}
+
 var File_thresh_v1_service_proto protoreflect.FileDescriptor
 
 const file_thresh_v1_service_proto_rawDesc = "" +
@@ -2802,7 +3132,26 @@ const file_thresh_v1_service_proto_rawDesc = "" +
 	"\x16RetryDeadLetterRequest\x12\x1a\n" +
 	"\bsequence\x18\x01 \x01(\x04R\bsequence\x12\x14\n" +
 	"\x05model\x18\x02 \x01(\tR\x05model\"\x19\n" +
-	"\x17RetryDeadLetterResponse2\xa5\x0e\n" +
+	"\x17RetryDeadLetterResponse\"\x82\x01\n" +
+	"\x14AddDeadLetterRequest\x12\x14\n" +
+	"\x05model\x18\x01 \x01(\tR\x05model\x12&\n" +
+	"\x05input\x18\x02 \x01(\v2\x10.thresh.v1.InputR\x05input\x12,\n" +
+	"\aproblem\x18\x03 \x01(\v2\x12.thresh.v1.ProblemR\aproblem\"\x17\n" +
+	"\x15AddDeadLetterResponse\"?\n" +
+	"\x0fGetPlaceRequest\x12\x14\n" +
+	"\x05model\x18\x01 \x01(\tR\x05model\x12\x16\n" +
+	"\x06source\x18\x02 \x01(\tR\x06source\"D\n" +
+	"\x10GetPlaceResponse\x12\x14\n" +
+	"\x05place\x18\x01 \x01(\fR\x05place\x12\x1a\n" +
+	"\brevision\x18\x02 \x01(\x04R\brevision\"v\n" +
+	"\x0fSetPlaceRequest\x12\x14\n" +
+	"\x05model\x18\x01 \x01(\tR\x05model\x12\x16\n" +
+	"\x06source\x18\x02 \x01(\tR\x06source\x12\x14\n" +
+	"\x05place\x18\x03 \x01(\fR\x05place\x12\x1f\n" +
+	"\vif_revision\x18\x04 \x01(\x04R\n" +
+	"ifRevision\".\n" +
+	"\x10SetPlaceResponse\x12\x1a\n" +
+	"\brevision\x18\x01 \x01(\x04R\brevision2\x83\x10\n" +
 	"\rThreshService\x12@\n" +
 	"\aExtract\x12\x19.thresh.v1.ExtractRequest\x1a\x1a.thresh.v1.ExtractResponse\x12V\n" +
 	"\rExtractStream\x12\x1f.thresh.v1.ExtractStreamRequest\x1a .thresh.v1.ExtractStreamResponse(\x010\x01\x12=\n" +
@@ -2829,7 +3178,10 @@ const file_thresh_v1_service_proto_rawDesc = "" +
 	"\vDeleteModel\x12\x1d.thresh.v1.DeleteModelRequest\x1a\x1e.thresh.v1.DeleteModelResponse\x12X\n" +
 	"\x0fListDeadLetters\x12!.thresh.v1.ListDeadLettersRequest\x1a\".thresh.v1.ListDeadLettersResponse\x12R\n" +
 	"\rGetDeadLetter\x12\x1f.thresh.v1.GetDeadLetterRequest\x1a .thresh.v1.GetDeadLetterResponse\x12X\n" +
-	"\x0fRetryDeadLetter\x12!.thresh.v1.RetryDeadLetterRequest\x1a\".thresh.v1.RetryDeadLetterResponseB4Z2github.com/thresh-ie/thresh/api/thresh/v1;threshv1b\x06proto3"
+	"\x0fRetryDeadLetter\x12!.thresh.v1.RetryDeadLetterRequest\x1a\".thresh.v1.RetryDeadLetterResponse\x12R\n" +
+	"\rAddDeadLetter\x12\x1f.thresh.v1.AddDeadLetterRequest\x1a .thresh.v1.AddDeadLetterResponse\x12C\n" +
+	"\bGetPlace\x12\x1a.thresh.v1.GetPlaceRequest\x1a\x1b.thresh.v1.GetPlaceResponse\x12C\n" +
+	"\bSetPlace\x12\x1a.thresh.v1.SetPlaceRequest\x1a\x1b.thresh.v1.SetPlaceResponseB4Z2github.com/thresh-ie/thresh/api/thresh/v1;threshv1b\x06proto3"
 
 var (
 	file_thresh_v1_service_proto_rawDescOnce sync.Once
@@ -2843,7 +3195,7 @@ func file_thresh_v1_service_proto_rawDescGZIP() []byte {
 	return file_thresh_v1_service_proto_rawDescData
 }
 
-var file_thresh_v1_service_proto_msgTypes = make([]protoimpl.MessageInfo, 49)
+var file_thresh_v1_service_proto_msgTypes = make([]protoimpl.MessageInfo, 55)
 var file_thresh_v1_service_proto_goTypes = []any{
 	(*Problem)(nil),                 // 0: thresh.v1.Problem
 	(*ExtractRequest)(nil),          // 1: thresh.v1.ExtractRequest
@@ -2894,98 +3246,112 @@ var file_thresh_v1_service_proto_goTypes = []any{
 	(*GetDeadLetterResponse)(nil),   // 46: thresh.v1.GetDeadLetterResponse
 	(*RetryDeadLetterRequest)(nil),  // 47: thresh.v1.RetryDeadLetterRequest
 	(*RetryDeadLetterResponse)(nil), // 48: thresh.v1.RetryDeadLetterResponse
-	(*Input)(nil),                   // 49: thresh.v1.Input
-	(*Result)(nil),                  // 50: thresh.v1.Result
-	(*Correction)(nil),              // 51: thresh.v1.Correction
-	(*Receipt)(nil),                 // 52: thresh.v1.Receipt
-	(*timestamppb.Timestamp)(nil),   // 53: google.protobuf.Timestamp
-	(*CorrectionSummary)(nil),       // 54: thresh.v1.CorrectionSummary
-	(*Settings)(nil),                // 55: thresh.v1.Settings
-	(*Span)(nil),                    // 56: thresh.v1.Span
-	(*Explanation)(nil),             // 57: thresh.v1.Explanation
-	(*Model)(nil),                   // 58: thresh.v1.Model
-	(*DeadLetter)(nil),              // 59: thresh.v1.DeadLetter
+	(*AddDeadLetterRequest)(nil),    // 49: thresh.v1.AddDeadLetterRequest
+	(*AddDeadLetterResponse)(nil),   // 50: thresh.v1.AddDeadLetterResponse
+	(*GetPlaceRequest)(nil),         // 51: thresh.v1.GetPlaceRequest
+	(*GetPlaceResponse)(nil),        // 52: thresh.v1.GetPlaceResponse
+	(*SetPlaceRequest)(nil),         // 53: thresh.v1.SetPlaceRequest
+	(*SetPlaceResponse)(nil),        // 54: thresh.v1.SetPlaceResponse
+	(*Input)(nil),                   // 55: thresh.v1.Input
+	(*Result)(nil),                  // 56: thresh.v1.Result
+	(*Correction)(nil),              // 57: thresh.v1.Correction
+	(*Receipt)(nil),                 // 58: thresh.v1.Receipt
+	(*timestamppb.Timestamp)(nil),   // 59: google.protobuf.Timestamp
+	(*CorrectionSummary)(nil),       // 60: thresh.v1.CorrectionSummary
+	(*Settings)(nil),                // 61: thresh.v1.Settings
+	(*Span)(nil),                    // 62: thresh.v1.Span
+	(*Explanation)(nil),             // 63: thresh.v1.Explanation
+	(*Model)(nil),                   // 64: thresh.v1.Model
+	(*DeadLetter)(nil),              // 65: thresh.v1.DeadLetter
 }
 var file_thresh_v1_service_proto_depIdxs = []int32{
-	49, // 0: thresh.v1.ExtractRequest.input:type_name -> thresh.v1.Input
-	50, // 1: thresh.v1.ExtractResponse.results:type_name -> thresh.v1.Result
-	49, // 2: thresh.v1.ExtractStreamRequest.input:type_name -> thresh.v1.Input
-	50, // 3: thresh.v1.ExtractStreamResponse.results:type_name -> thresh.v1.Result
+	55, // 0: thresh.v1.ExtractRequest.input:type_name -> thresh.v1.Input
+	56, // 1: thresh.v1.ExtractResponse.results:type_name -> thresh.v1.Result
+	55, // 2: thresh.v1.ExtractStreamRequest.input:type_name -> thresh.v1.Input
+	56, // 3: thresh.v1.ExtractStreamResponse.results:type_name -> thresh.v1.Result
 	0,  // 4: thresh.v1.ExtractStreamResponse.problem:type_name -> thresh.v1.Problem
-	49, // 5: thresh.v1.SubmitRequest.inputs:type_name -> thresh.v1.Input
-	50, // 6: thresh.v1.GetResultResponse.result:type_name -> thresh.v1.Result
-	50, // 7: thresh.v1.WatchResultsResponse.results:type_name -> thresh.v1.Result
-	51, // 8: thresh.v1.CorrectRequest.corrections:type_name -> thresh.v1.Correction
-	52, // 9: thresh.v1.CorrectResponse.receipts:type_name -> thresh.v1.Receipt
-	53, // 10: thresh.v1.UndoRequest.since:type_name -> google.protobuf.Timestamp
-	54, // 11: thresh.v1.ListCorrectionsResponse.corrections:type_name -> thresh.v1.CorrectionSummary
-	55, // 12: thresh.v1.ExportResponse.settings:type_name -> thresh.v1.Settings
-	51, // 13: thresh.v1.ExportResponse.corrections:type_name -> thresh.v1.Correction
-	49, // 14: thresh.v1.ExplainRequest.input:type_name -> thresh.v1.Input
-	56, // 15: thresh.v1.ExplainRequest.span:type_name -> thresh.v1.Span
-	57, // 16: thresh.v1.ExplainResponse.explanation:type_name -> thresh.v1.Explanation
-	50, // 17: thresh.v1.ReviewQueueResponse.results:type_name -> thresh.v1.Result
-	55, // 18: thresh.v1.CreateModelRequest.settings:type_name -> thresh.v1.Settings
-	58, // 19: thresh.v1.CreateModelResponse.model:type_name -> thresh.v1.Model
-	58, // 20: thresh.v1.GetModelResponse.model:type_name -> thresh.v1.Model
-	58, // 21: thresh.v1.ListModelsResponse.models:type_name -> thresh.v1.Model
-	55, // 22: thresh.v1.UpdateModelRequest.settings:type_name -> thresh.v1.Settings
-	58, // 23: thresh.v1.UpdateModelResponse.model:type_name -> thresh.v1.Model
-	59, // 24: thresh.v1.ListDeadLettersResponse.letters:type_name -> thresh.v1.DeadLetter
-	59, // 25: thresh.v1.GetDeadLetterResponse.letter:type_name -> thresh.v1.DeadLetter
-	1,  // 26: thresh.v1.ThreshService.Extract:input_type -> thresh.v1.ExtractRequest
-	3,  // 27: thresh.v1.ThreshService.ExtractStream:input_type -> thresh.v1.ExtractStreamRequest
-	5,  // 28: thresh.v1.ThreshService.Submit:input_type -> thresh.v1.SubmitRequest
-	7,  // 29: thresh.v1.ThreshService.GetResult:input_type -> thresh.v1.GetResultRequest
-	9,  // 30: thresh.v1.ThreshService.WatchResults:input_type -> thresh.v1.WatchResultsRequest
-	11, // 31: thresh.v1.ThreshService.AckResults:input_type -> thresh.v1.AckResultsRequest
-	13, // 32: thresh.v1.ThreshService.DeleteConsumer:input_type -> thresh.v1.DeleteConsumerRequest
-	15, // 33: thresh.v1.ThreshService.Reextract:input_type -> thresh.v1.ReextractRequest
-	17, // 34: thresh.v1.ThreshService.Correct:input_type -> thresh.v1.CorrectRequest
-	19, // 35: thresh.v1.ThreshService.Undo:input_type -> thresh.v1.UndoRequest
-	21, // 36: thresh.v1.ThreshService.Forget:input_type -> thresh.v1.ForgetRequest
-	23, // 37: thresh.v1.ThreshService.ListCorrections:input_type -> thresh.v1.ListCorrectionsRequest
-	25, // 38: thresh.v1.ThreshService.Export:input_type -> thresh.v1.ExportRequest
-	27, // 39: thresh.v1.ThreshService.Explain:input_type -> thresh.v1.ExplainRequest
-	29, // 40: thresh.v1.ThreshService.ReviewQueue:input_type -> thresh.v1.ReviewQueueRequest
-	31, // 41: thresh.v1.ThreshService.CreateModel:input_type -> thresh.v1.CreateModelRequest
-	33, // 42: thresh.v1.ThreshService.GetModel:input_type -> thresh.v1.GetModelRequest
-	35, // 43: thresh.v1.ThreshService.ListModels:input_type -> thresh.v1.ListModelsRequest
-	37, // 44: thresh.v1.ThreshService.UpdateModel:input_type -> thresh.v1.UpdateModelRequest
-	39, // 45: thresh.v1.ThreshService.RebuildModel:input_type -> thresh.v1.RebuildModelRequest
-	41, // 46: thresh.v1.ThreshService.DeleteModel:input_type -> thresh.v1.DeleteModelRequest
-	43, // 47: thresh.v1.ThreshService.ListDeadLetters:input_type -> thresh.v1.ListDeadLettersRequest
-	45, // 48: thresh.v1.ThreshService.GetDeadLetter:input_type -> thresh.v1.GetDeadLetterRequest
-	47, // 49: thresh.v1.ThreshService.RetryDeadLetter:input_type -> thresh.v1.RetryDeadLetterRequest
-	2,  // 50: thresh.v1.ThreshService.Extract:output_type -> thresh.v1.ExtractResponse
-	4,  // 51: thresh.v1.ThreshService.ExtractStream:output_type -> thresh.v1.ExtractStreamResponse
-	6,  // 52: thresh.v1.ThreshService.Submit:output_type -> thresh.v1.SubmitResponse
-	8,  // 53: thresh.v1.ThreshService.GetResult:output_type -> thresh.v1.GetResultResponse
-	10, // 54: thresh.v1.ThreshService.WatchResults:output_type -> thresh.v1.WatchResultsResponse
-	12, // 55: thresh.v1.ThreshService.AckResults:output_type -> thresh.v1.AckResultsResponse
-	14, // 56: thresh.v1.ThreshService.DeleteConsumer:output_type -> thresh.v1.DeleteConsumerResponse
-	16, // 57: thresh.v1.ThreshService.Reextract:output_type -> thresh.v1.ReextractResponse
-	18, // 58: thresh.v1.ThreshService.Correct:output_type -> thresh.v1.CorrectResponse
-	20, // 59: thresh.v1.ThreshService.Undo:output_type -> thresh.v1.UndoResponse
-	22, // 60: thresh.v1.ThreshService.Forget:output_type -> thresh.v1.ForgetResponse
-	24, // 61: thresh.v1.ThreshService.ListCorrections:output_type -> thresh.v1.ListCorrectionsResponse
-	26, // 62: thresh.v1.ThreshService.Export:output_type -> thresh.v1.ExportResponse
-	28, // 63: thresh.v1.ThreshService.Explain:output_type -> thresh.v1.ExplainResponse
-	30, // 64: thresh.v1.ThreshService.ReviewQueue:output_type -> thresh.v1.ReviewQueueResponse
-	32, // 65: thresh.v1.ThreshService.CreateModel:output_type -> thresh.v1.CreateModelResponse
-	34, // 66: thresh.v1.ThreshService.GetModel:output_type -> thresh.v1.GetModelResponse
-	36, // 67: thresh.v1.ThreshService.ListModels:output_type -> thresh.v1.ListModelsResponse
-	38, // 68: thresh.v1.ThreshService.UpdateModel:output_type -> thresh.v1.UpdateModelResponse
-	40, // 69: thresh.v1.ThreshService.RebuildModel:output_type -> thresh.v1.RebuildModelResponse
-	42, // 70: thresh.v1.ThreshService.DeleteModel:output_type -> thresh.v1.DeleteModelResponse
-	44, // 71: thresh.v1.ThreshService.ListDeadLetters:output_type -> thresh.v1.ListDeadLettersResponse
-	46, // 72: thresh.v1.ThreshService.GetDeadLetter:output_type -> thresh.v1.GetDeadLetterResponse
-	48, // 73: thresh.v1.ThreshService.RetryDeadLetter:output_type -> thresh.v1.RetryDeadLetterResponse
-	50, // [50:74] is the sub-list for method output_type
-	26, // [26:50] is the sub-list for method input_type
-	26, // [26:26] is the sub-list for extension type_name
-	26, // [26:26] is the sub-list for extension extendee
-	0,  // [0:26] is the sub-list for field type_name
+	55, // 5: thresh.v1.SubmitRequest.inputs:type_name -> thresh.v1.Input
+	56, // 6: thresh.v1.GetResultResponse.result:type_name -> thresh.v1.Result
+	56, // 7: thresh.v1.WatchResultsResponse.results:type_name -> thresh.v1.Result
+	57, // 8: thresh.v1.CorrectRequest.corrections:type_name -> thresh.v1.Correction
+	58, // 9: thresh.v1.CorrectResponse.receipts:type_name -> thresh.v1.Receipt
+	59, // 10: thresh.v1.UndoRequest.since:type_name -> google.protobuf.Timestamp
+	60, // 11: thresh.v1.ListCorrectionsResponse.corrections:type_name -> thresh.v1.CorrectionSummary
+	61, // 12: thresh.v1.ExportResponse.settings:type_name -> thresh.v1.Settings
+	57, // 13: thresh.v1.ExportResponse.corrections:type_name -> thresh.v1.Correction
+	55, // 14: thresh.v1.ExplainRequest.input:type_name -> thresh.v1.Input
+	62, // 15: thresh.v1.ExplainRequest.span:type_name -> thresh.v1.Span
+	63, // 16: thresh.v1.ExplainResponse.explanation:type_name -> thresh.v1.Explanation
+	56, // 17: thresh.v1.ReviewQueueResponse.results:type_name -> thresh.v1.Result
+	61, // 18: thresh.v1.CreateModelRequest.settings:type_name -> thresh.v1.Settings
+	64, // 19: thresh.v1.CreateModelResponse.model:type_name -> thresh.v1.Model
+	64, // 20: thresh.v1.GetModelResponse.model:type_name -> thresh.v1.Model
+	64, // 21: thresh.v1.ListModelsResponse.models:type_name -> thresh.v1.Model
+	61, // 22: thresh.v1.UpdateModelRequest.settings:type_name -> thresh.v1.Settings
+	64, // 23: thresh.v1.UpdateModelResponse.model:type_name -> thresh.v1.Model
+	65, // 24: thresh.v1.ListDeadLettersResponse.letters:type_name -> thresh.v1.DeadLetter
+	65, // 25: thresh.v1.GetDeadLetterResponse.letter:type_name -> thresh.v1.DeadLetter
+	55, // 26: thresh.v1.AddDeadLetterRequest.input:type_name -> thresh.v1.Input
+	0,  // 27: thresh.v1.AddDeadLetterRequest.problem:type_name -> thresh.v1.Problem
+	1,  // 28: thresh.v1.ThreshService.Extract:input_type -> thresh.v1.ExtractRequest
+	3,  // 29: thresh.v1.ThreshService.ExtractStream:input_type -> thresh.v1.ExtractStreamRequest
+	5,  // 30: thresh.v1.ThreshService.Submit:input_type -> thresh.v1.SubmitRequest
+	7,  // 31: thresh.v1.ThreshService.GetResult:input_type -> thresh.v1.GetResultRequest
+	9,  // 32: thresh.v1.ThreshService.WatchResults:input_type -> thresh.v1.WatchResultsRequest
+	11, // 33: thresh.v1.ThreshService.AckResults:input_type -> thresh.v1.AckResultsRequest
+	13, // 34: thresh.v1.ThreshService.DeleteConsumer:input_type -> thresh.v1.DeleteConsumerRequest
+	15, // 35: thresh.v1.ThreshService.Reextract:input_type -> thresh.v1.ReextractRequest
+	17, // 36: thresh.v1.ThreshService.Correct:input_type -> thresh.v1.CorrectRequest
+	19, // 37: thresh.v1.ThreshService.Undo:input_type -> thresh.v1.UndoRequest
+	21, // 38: thresh.v1.ThreshService.Forget:input_type -> thresh.v1.ForgetRequest
+	23, // 39: thresh.v1.ThreshService.ListCorrections:input_type -> thresh.v1.ListCorrectionsRequest
+	25, // 40: thresh.v1.ThreshService.Export:input_type -> thresh.v1.ExportRequest
+	27, // 41: thresh.v1.ThreshService.Explain:input_type -> thresh.v1.ExplainRequest
+	29, // 42: thresh.v1.ThreshService.ReviewQueue:input_type -> thresh.v1.ReviewQueueRequest
+	31, // 43: thresh.v1.ThreshService.CreateModel:input_type -> thresh.v1.CreateModelRequest
+	33, // 44: thresh.v1.ThreshService.GetModel:input_type -> thresh.v1.GetModelRequest
+	35, // 45: thresh.v1.ThreshService.ListModels:input_type -> thresh.v1.ListModelsRequest
+	37, // 46: thresh.v1.ThreshService.UpdateModel:input_type -> thresh.v1.UpdateModelRequest
+	39, // 47: thresh.v1.ThreshService.RebuildModel:input_type -> thresh.v1.RebuildModelRequest
+	41, // 48: thresh.v1.ThreshService.DeleteModel:input_type -> thresh.v1.DeleteModelRequest
+	43, // 49: thresh.v1.ThreshService.ListDeadLetters:input_type -> thresh.v1.ListDeadLettersRequest
+	45, // 50: thresh.v1.ThreshService.GetDeadLetter:input_type -> thresh.v1.GetDeadLetterRequest
+	47, // 51: thresh.v1.ThreshService.RetryDeadLetter:input_type -> thresh.v1.RetryDeadLetterRequest
+	49, // 52: thresh.v1.ThreshService.AddDeadLetter:input_type -> thresh.v1.AddDeadLetterRequest
+	51, // 53: thresh.v1.ThreshService.GetPlace:input_type -> thresh.v1.GetPlaceRequest
+	53, // 54: thresh.v1.ThreshService.SetPlace:input_type -> thresh.v1.SetPlaceRequest
+	2,  // 55: thresh.v1.ThreshService.Extract:output_type -> thresh.v1.ExtractResponse
+	4,  // 56: thresh.v1.ThreshService.ExtractStream:output_type -> thresh.v1.ExtractStreamResponse
+	6,  // 57: thresh.v1.ThreshService.Submit:output_type -> thresh.v1.SubmitResponse
+	8,  // 58: thresh.v1.ThreshService.GetResult:output_type -> thresh.v1.GetResultResponse
+	10, // 59: thresh.v1.ThreshService.WatchResults:output_type -> thresh.v1.WatchResultsResponse
+	12, // 60: thresh.v1.ThreshService.AckResults:output_type -> thresh.v1.AckResultsResponse
+	14, // 61: thresh.v1.ThreshService.DeleteConsumer:output_type -> thresh.v1.DeleteConsumerResponse
+	16, // 62: thresh.v1.ThreshService.Reextract:output_type -> thresh.v1.ReextractResponse
+	18, // 63: thresh.v1.ThreshService.Correct:output_type -> thresh.v1.CorrectResponse
+	20, // 64: thresh.v1.ThreshService.Undo:output_type -> thresh.v1.UndoResponse
+	22, // 65: thresh.v1.ThreshService.Forget:output_type -> thresh.v1.ForgetResponse
+	24, // 66: thresh.v1.ThreshService.ListCorrections:output_type -> thresh.v1.ListCorrectionsResponse
+	26, // 67: thresh.v1.ThreshService.Export:output_type -> thresh.v1.ExportResponse
+	28, // 68: thresh.v1.ThreshService.Explain:output_type -> thresh.v1.ExplainResponse
+	30, // 69: thresh.v1.ThreshService.ReviewQueue:output_type -> thresh.v1.ReviewQueueResponse
+	32, // 70: thresh.v1.ThreshService.CreateModel:output_type -> thresh.v1.CreateModelResponse
+	34, // 71: thresh.v1.ThreshService.GetModel:output_type -> thresh.v1.GetModelResponse
+	36, // 72: thresh.v1.ThreshService.ListModels:output_type -> thresh.v1.ListModelsResponse
+	38, // 73: thresh.v1.ThreshService.UpdateModel:output_type -> thresh.v1.UpdateModelResponse
+	40, // 74: thresh.v1.ThreshService.RebuildModel:output_type -> thresh.v1.RebuildModelResponse
+	42, // 75: thresh.v1.ThreshService.DeleteModel:output_type -> thresh.v1.DeleteModelResponse
+	44, // 76: thresh.v1.ThreshService.ListDeadLetters:output_type -> thresh.v1.ListDeadLettersResponse
+	46, // 77: thresh.v1.ThreshService.GetDeadLetter:output_type -> thresh.v1.GetDeadLetterResponse
+	48, // 78: thresh.v1.ThreshService.RetryDeadLetter:output_type -> thresh.v1.RetryDeadLetterResponse
+	50, // 79: thresh.v1.ThreshService.AddDeadLetter:output_type -> thresh.v1.AddDeadLetterResponse
+	52, // 80: thresh.v1.ThreshService.GetPlace:output_type -> thresh.v1.GetPlaceResponse
+	54, // 81: thresh.v1.ThreshService.SetPlace:output_type -> thresh.v1.SetPlaceResponse
+	55, // [55:82] is the sub-list for method output_type
+	28, // [28:55] is the sub-list for method input_type
+	28, // [28:28] is the sub-list for extension type_name
+	28, // [28:28] is the sub-list for extension extendee
+	0,  // [0:28] is the sub-list for field type_name
 }
 
 func init() { file_thresh_v1_service_proto_init() }
@@ -3003,7 +3369,7 @@ func file_thresh_v1_service_proto_init() {
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_thresh_v1_service_proto_rawDesc), len(file_thresh_v1_service_proto_rawDesc)),
 			NumEnums:      0,
-			NumMessages:   49,
+			NumMessages:   55,
 			NumExtensions: 0,
 			NumServices:   1,
 		},

@@ -43,6 +43,9 @@ const (
 	ThreshService_ListDeadLetters_FullMethodName = "/thresh.v1.ThreshService/ListDeadLetters"
 	ThreshService_GetDeadLetter_FullMethodName   = "/thresh.v1.ThreshService/GetDeadLetter"
 	ThreshService_RetryDeadLetter_FullMethodName = "/thresh.v1.ThreshService/RetryDeadLetter"
+	ThreshService_AddDeadLetter_FullMethodName   = "/thresh.v1.ThreshService/AddDeadLetter"
+	ThreshService_GetPlace_FullMethodName        = "/thresh.v1.ThreshService/GetPlace"
+	ThreshService_SetPlace_FullMethodName        = "/thresh.v1.ThreshService/SetPlace"
 )
 
 // ThreshServiceClient is the client API for ThreshService service.
@@ -100,6 +103,12 @@ type ThreshServiceClient interface {
 	GetDeadLetter(ctx context.Context, in *GetDeadLetterRequest, opts ...grpc.CallOption) (*GetDeadLetterResponse, error)
 	// RetryDeadLetter puts a dead letter's message back on its stream, and removes the letter.
 	RetryDeadLetter(ctx context.Context, in *RetryDeadLetterRequest, opts ...grpc.CallOption) (*RetryDeadLetterResponse, error)
+	// AddDeadLetter keeps a document that Submit refused, for a source that nobody is watching.
+	AddDeadLetter(ctx context.Context, in *AddDeadLetterRequest, opts ...grpc.CallOption) (*AddDeadLetterResponse, error)
+	// GetPlace returns how far a source, such as a mailbox, has been read for a model.
+	GetPlace(ctx context.Context, in *GetPlaceRequest, opts ...grpc.CallOption) (*GetPlaceResponse, error)
+	// SetPlace stores a source's place, unless it has changed since the caller saw it.
+	SetPlace(ctx context.Context, in *SetPlaceRequest, opts ...grpc.CallOption) (*SetPlaceResponse, error)
 }
 
 type threshServiceClient struct {
@@ -371,6 +380,36 @@ func (c *threshServiceClient) RetryDeadLetter(ctx context.Context, in *RetryDead
 	return out, nil
 }
 
+func (c *threshServiceClient) AddDeadLetter(ctx context.Context, in *AddDeadLetterRequest, opts ...grpc.CallOption) (*AddDeadLetterResponse, error) {
+	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
+	out := new(AddDeadLetterResponse)
+	err := c.cc.Invoke(ctx, ThreshService_AddDeadLetter_FullMethodName, in, out, cOpts...)
+	if err != nil {
+		return nil, err
+	}
+	return out, nil
+}
+
+func (c *threshServiceClient) GetPlace(ctx context.Context, in *GetPlaceRequest, opts ...grpc.CallOption) (*GetPlaceResponse, error) {
+	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
+	out := new(GetPlaceResponse)
+	err := c.cc.Invoke(ctx, ThreshService_GetPlace_FullMethodName, in, out, cOpts...)
+	if err != nil {
+		return nil, err
+	}
+	return out, nil
+}
+
+func (c *threshServiceClient) SetPlace(ctx context.Context, in *SetPlaceRequest, opts ...grpc.CallOption) (*SetPlaceResponse, error) {
+	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
+	out := new(SetPlaceResponse)
+	err := c.cc.Invoke(ctx, ThreshService_SetPlace_FullMethodName, in, out, cOpts...)
+	if err != nil {
+		return nil, err
+	}
+	return out, nil
+}
+
 // ThreshServiceServer is the server API for ThreshService service.
 // All implementations must embed UnimplementedThreshServiceServer
 // for forward compatibility.
@@ -426,6 +465,12 @@ type ThreshServiceServer interface {
 	GetDeadLetter(context.Context, *GetDeadLetterRequest) (*GetDeadLetterResponse, error)
 	// RetryDeadLetter puts a dead letter's message back on its stream, and removes the letter.
 	RetryDeadLetter(context.Context, *RetryDeadLetterRequest) (*RetryDeadLetterResponse, error)
+	// AddDeadLetter keeps a document that Submit refused, for a source that nobody is watching.
+	AddDeadLetter(context.Context, *AddDeadLetterRequest) (*AddDeadLetterResponse, error)
+	// GetPlace returns how far a source, such as a mailbox, has been read for a model.
+	GetPlace(context.Context, *GetPlaceRequest) (*GetPlaceResponse, error)
+	// SetPlace stores a source's place, unless it has changed since the caller saw it.
+	SetPlace(context.Context, *SetPlaceRequest) (*SetPlaceResponse, error)
 	mustEmbedUnimplementedThreshServiceServer()
 }
 
@@ -507,6 +552,15 @@ func (UnimplementedThreshServiceServer) GetDeadLetter(context.Context, *GetDeadL
 }
 func (UnimplementedThreshServiceServer) RetryDeadLetter(context.Context, *RetryDeadLetterRequest) (*RetryDeadLetterResponse, error) {
 	return nil, status.Error(codes.Unimplemented, "method RetryDeadLetter not implemented")
+}
+func (UnimplementedThreshServiceServer) AddDeadLetter(context.Context, *AddDeadLetterRequest) (*AddDeadLetterResponse, error) {
+	return nil, status.Error(codes.Unimplemented, "method AddDeadLetter not implemented")
+}
+func (UnimplementedThreshServiceServer) GetPlace(context.Context, *GetPlaceRequest) (*GetPlaceResponse, error) {
+	return nil, status.Error(codes.Unimplemented, "method GetPlace not implemented")
+}
+func (UnimplementedThreshServiceServer) SetPlace(context.Context, *SetPlaceRequest) (*SetPlaceResponse, error) {
+	return nil, status.Error(codes.Unimplemented, "method SetPlace not implemented")
 }
 func (UnimplementedThreshServiceServer) mustEmbedUnimplementedThreshServiceServer() {}
 func (UnimplementedThreshServiceServer) testEmbeddedByValue()                       {}
@@ -936,6 +990,60 @@ func _ThreshService_RetryDeadLetter_Handler(srv interface{}, ctx context.Context
 	return interceptor(ctx, in, info, handler)
 }
 
+func _ThreshService_AddDeadLetter_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
+	in := new(AddDeadLetterRequest)
+	if err := dec(in); err != nil {
+		return nil, err
+	}
+	if interceptor == nil {
+		return srv.(ThreshServiceServer).AddDeadLetter(ctx, in)
+	}
+	info := &grpc.UnaryServerInfo{
+		Server:     srv,
+		FullMethod: ThreshService_AddDeadLetter_FullMethodName,
+	}
+	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
+		return srv.(ThreshServiceServer).AddDeadLetter(ctx, req.(*AddDeadLetterRequest))
+	}
+	return interceptor(ctx, in, info, handler)
+}
+
+func _ThreshService_GetPlace_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
+	in := new(GetPlaceRequest)
+	if err := dec(in); err != nil {
+		return nil, err
+	}
+	if interceptor == nil {
+		return srv.(ThreshServiceServer).GetPlace(ctx, in)
+	}
+	info := &grpc.UnaryServerInfo{
+		Server:     srv,
+		FullMethod: ThreshService_GetPlace_FullMethodName,
+	}
+	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
+		return srv.(ThreshServiceServer).GetPlace(ctx, req.(*GetPlaceRequest))
+	}
+	return interceptor(ctx, in, info, handler)
+}
+
+func _ThreshService_SetPlace_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
+	in := new(SetPlaceRequest)
+	if err := dec(in); err != nil {
+		return nil, err
+	}
+	if interceptor == nil {
+		return srv.(ThreshServiceServer).SetPlace(ctx, in)
+	}
+	info := &grpc.UnaryServerInfo{
+		Server:     srv,
+		FullMethod: ThreshService_SetPlace_FullMethodName,
+	}
+	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
+		return srv.(ThreshServiceServer).SetPlace(ctx, req.(*SetPlaceRequest))
+	}
+	return interceptor(ctx, in, info, handler)
+}
+
 // ThreshService_ServiceDesc is the grpc.ServiceDesc for ThreshService service.
 // It's only intended for direct use with grpc.RegisterService,
 // and not to be introspected or modified (even as a copy)
@@ -1026,6 +1134,18 @@ var ThreshService_ServiceDesc = grpc.ServiceDesc{
 		{
 			MethodName: "RetryDeadLetter",
 			Handler:    _ThreshService_RetryDeadLetter_Handler,
+		},
+		{
+			MethodName: "AddDeadLetter",
+			Handler:    _ThreshService_AddDeadLetter_Handler,
+		},
+		{
+			MethodName: "GetPlace",
+			Handler:    _ThreshService_GetPlace_Handler,
+		},
+		{
+			MethodName: "SetPlace",
+			Handler:    _ThreshService_SetPlace_Handler,
 		},
 	},
 	Streams: []grpc.StreamDesc{
