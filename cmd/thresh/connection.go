@@ -1,0 +1,77 @@
+package main
+
+import (
+	"crypto/tls"
+	"crypto/x509"
+	"fmt"
+	"os"
+	"strings"
+
+	"google.golang.org/grpc/codes"
+	"google.golang.org/grpc/status"
+
+	"github.com/thresh-ie/thresh/pkg/client"
+	"github.com/thresh-ie/thresh/pkg/fault"
+)
+
+// connection holds the flags of every command that calls a server.
+type connection struct {
+	Server     string `group:"Connection" default:"127.0.0.1:7420" placeholder:"HOST:PORT" help:"The server's gRPC address; ${default} by default."`
+	Token      string `group:"Connection" placeholder:"TOKEN" help:"A bearer token. Other users can see a flag, so prefer the variable."`
+	TLS        bool   `group:"Connection" name:"tls" help:"Connect with TLS."`
+	ServerCA   string `group:"Connection" name:"server-ca" placeholder:"FILE" help:"Trust this PEM certificate, not the system's. Implies --tls."`
+	ClientCert string `group:"Connection" and:"client" placeholder:"FILE" help:"A PEM certificate, for a server that asks for one. Implies --tls."`
+	ClientKey  string `group:"Connection" and:"client" placeholder:"FILE" help:"The key of --client-cert."`
+	Plaintext  bool   `group:"Connection" help:"Let the token travel to another machine without TLS."`
+}
+
+// connect returns a client, which std closes when the command ends.
+func (c *connection) connect(std *streams) (*client.Client, error) {
+	config, err := c.tlsConfig()
+	if err != nil {
+		return nil, err
+	}
+	thresh, err := client.New(c.Server, client.Options{Token: strings.TrimSpace(c.Token), TLS: config, Plaintext: c.Plaintext})
+	if err == nil {
+		std.onClose(thresh.Close)
+	}
+	return thresh, err
+}
+
+func (c *connection) tlsConfig() (*tls.Config, error) {
+	if !c.TLS && c.ServerCA == "" && c.ClientCert == "" {
+		return nil, nil
+	}
+	config := &tls.Config{MinVersion: tls.VersionTLS12}
+	if c.ServerCA != "" {
+		pem, err := os.ReadFile(c.ServerCA)
+		if err != nil {
+			return nil, fmt.Errorf("--server-ca: %w", err)
+		}
+		config.RootCAs = x509.NewCertPool()
+		if !config.RootCAs.AppendCertsFromPEM(pem) {
+			return nil, fmt.Errorf("--server-ca: %s holds no PEM certificate", c.ServerCA)
+		}
+	}
+	if c.ClientCert != "" {
+		certificate, err := tls.LoadX509KeyPair(c.ClientCert, c.ClientKey)
+		if err != nil {
+			return nil, fmt.Errorf("--client-cert: %w", err)
+		}
+		config.Certificates = []tls.Certificate{certificate}
+	}
+	return config, nil
+}
+
+// advice returns a line, if there is one, that says what to do about an error.
+func advice(err error) string {
+	switch {
+	case status.Code(err) == codes.Unauthenticated:
+		return "\nGive the server's token in THRESH_TOKEN."
+	case fault.ReasonOf(err) == fault.UnknownModel:
+		return "\n\"thresh model list\" lists the models, and \"thresh teach\" or \"thresh model create\" makes one."
+	case status.Code(err) == codes.Unavailable && len(status.Convert(err).Details()) == 0:
+		return "\nStart one with \"thresh serve\", or check --server and --tls."
+	}
+	return ""
+}

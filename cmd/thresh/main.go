@@ -1,0 +1,74 @@
+// Command thresh pulls named fields out of mail and news, and learns from each correction.
+package main
+
+import (
+	"context"
+	"errors"
+	"os"
+	"os/signal"
+	"syscall"
+
+	"github.com/alecthomas/kong"
+)
+
+// commands lists the commands, in the order of the help. Each has a method
+// Run(context.Context, *streams) error, and may have Help() string.
+type commands struct {
+	Version versionCommand `cmd:"" group:"Without a server" help:"Print the version."`
+}
+
+const description = `Thresh pulls named fields out of mail and news, and learns from each correction at once.
+
+Begin with "thresh demo". Data goes to standard output as JSON Lines, and messages go to standard error.`
+
+// Exit statuses.
+const (
+	exitFailure     = 1
+	exitUsage       = 2
+	exitInterrupted = 130
+)
+
+func main() {
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
+	context.AfterFunc(ctx, stop) // a second signal kills
+	os.Exit(run(ctx, os.Args[1:], newStreams(os.Stdin, os.Stdout, os.Stderr)))
+}
+
+func run(ctx context.Context, args []string, std *streams) int {
+	parser := kong.Must(&commands{},
+		kong.Name("thresh"),
+		kong.Description(description),
+		kong.DefaultEnvars("THRESH"),
+		kong.ConfigureHelp(kong.HelpOptions{Compact: true, NoExpandSubcommands: true, WrapUpperBound: 110}),
+		kong.Writers(std.out, std.err),
+		kong.BindFor(ctx),
+		kong.Bind(std),
+	)
+	switch {
+	case len(args) == 0:
+		args = []string{"--help"}
+	case args[0] == "help":
+		args = append(args[1:], "--help")
+	case args[0] == "--version":
+		args = []string{"version"}
+	}
+	command, err := parser.Parse(args)
+	if err != nil {
+		std.say("thresh: %v", err)
+		if failed, ok := errors.AsType[*kong.ParseError](err); ok && failed.Context.Selected() != nil {
+			selected := failed.Context.Selected()
+			std.say("Usage: thresh %s\nSee \"%s --help\".", selected.Summary(), selected.FullPath())
+		}
+		return exitUsage
+	}
+	err = errors.Join(command.Run(), std.close())
+	switch {
+	case err == nil:
+		return 0
+	case ctx.Err() != nil && errors.Is(err, context.Canceled):
+		std.say("thresh: interrupted")
+		return exitInterrupted
+	}
+	std.say("thresh: %v%s", err, advice(err))
+	return exitFailure
+}

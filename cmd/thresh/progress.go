@@ -1,0 +1,51 @@
+package main
+
+import (
+	"time"
+
+	"github.com/schollz/progressbar/v3"
+)
+
+// unknownTotal makes a progress bar count without an end.
+const unknownTotal = -1
+
+// progress shows a bar on standard error, if that is a terminal, and returns the function that
+// advances it by one. The bar goes when it is full, at the next bar, or when the command ends.
+func (s *streams) progress(what string, total int) (step func()) {
+	if !s.errIsTerminal || total == 0 {
+		return func() {}
+	}
+	s.endProgress()
+	bar := progressbar.NewOptions(total,
+		progressbar.OptionSetWriter(s.err),
+		progressbar.OptionSetDescription(what),
+		progressbar.OptionSetWidth(30),
+		progressbar.OptionShowCount(),
+		progressbar.OptionShowIts(),
+		progressbar.OptionSetItsString("docs"),
+		progressbar.OptionThrottle(80*time.Millisecond),
+		progressbar.OptionSpinnerType(14),
+		progressbar.OptionSetSpinnerChangeInterval(0), // no goroutine of its own
+		progressbar.OptionClearOnFinish(),
+	)
+	s.mutex.Lock()
+	defer s.mutex.Unlock()
+	s.bar = bar
+	s.onClose(func() error { s.endProgress(); return nil })
+	return func() {
+		s.mutex.Lock()
+		defer s.mutex.Unlock()
+		if s.bar == bar {
+			_ = bar.Add(1) // a bar that cannot be drawn is no reason to stop
+		}
+	}
+}
+
+func (s *streams) endProgress() {
+	s.mutex.Lock()
+	defer s.mutex.Unlock()
+	if s.bar != nil {
+		_ = s.bar.Clear()
+		s.bar = nil
+	}
+}
