@@ -66,7 +66,7 @@ func (c *connection) tlsConfig() (*tls.Config, error) {
 // advice returns a line, if there is one, that says what to do about an error.
 func advice(err error) string {
 	switch {
-	case status.Code(err) == codes.Unauthenticated:
+	case fault.ReasonOf(err) == fault.Unauthenticated:
 		return "\nGive the server's token in THRESH_TOKEN."
 	case fault.ReasonOf(err) == fault.UnknownModel:
 		return "\n\"thresh model list\" lists the models, and \"thresh teach\" or \"thresh model create\" makes one."

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"strconv"
 
 	"google.golang.org/genproto/googleapis/rpc/errdetails"
 	"google.golang.org/grpc"
@@ -42,7 +43,11 @@ func (t translator) fault(ctx context.Context, err error) error {
 	cause := statusError{s}
 	for _, detail := range s.Details() {
 		if info, ok := detail.(*errdetails.ErrorInfo); ok {
-			return &fault.Error{Reason: fault.Reason(info.GetReason()), Err: cause}
+			err = &fault.Error{Reason: fault.Reason(info.GetReason()), Err: cause}
+			if index, absent := strconv.Atoi(info.GetMetadata()["index"]); absent == nil {
+				err = fault.InItem(index, err)
+			}
+			return err
 		}
 	}
 	// The rest come from gRPC itself, or from a proxy.
@@ -50,7 +55,9 @@ func (t translator) fault(ctx context.Context, err error) error {
 	case codes.Unavailable:
 		return fault.New(fault.Unavailable, "no answer from a Thresh server at %s: %w", t.address, cause)
 	case codes.DeadlineExceeded:
-		return &fault.Error{Reason: fault.Unavailable, Err: fmt.Errorf("%w: %w", context.DeadlineExceeded, cause)}
+		return &fault.Error{Reason: fault.Timeout, Err: fmt.Errorf("%w: %w", context.DeadlineExceeded, cause)}
+	case codes.Unauthenticated:
+		return &fault.Error{Reason: fault.Unauthenticated, Err: cause}
 	case codes.ResourceExhausted:
 		return &fault.Error{Reason: fault.TooLarge, Err: cause}
 	}

@@ -5,6 +5,7 @@ import (
 	"iter"
 
 	threshv1 "github.com/thresh-ie/thresh/api/thresh/v1"
+	"github.com/thresh-ie/thresh/pkg/fault"
 )
 
 type corrections = batch[*threshv1.Correction]
@@ -32,7 +33,7 @@ func (m Model) TeachAll(ctx context.Context, all iter.Seq2[string, *threshv1.Cor
 		for i, b := range batches {
 			// Shards learn one batch while the next is written.
 			reply, err := m.api.Correct(ctx, &threshv1.CorrectRequest{Model: m.Name, Corrections: b.messages, Wait: i == len(batches)-1})
-			if !yieldReceipts(reply.GetReceipts(), m.blame(ctx, b, err), yield) {
+			if !yieldReceipts(reply.GetReceipts(), blame(b, err), yield) {
 				return
 			}
 		}
@@ -52,22 +53,16 @@ func (m Model) CheckAll(ctx context.Context, all iter.Seq2[string, *threshv1.Cor
 
 func (m Model) check(ctx context.Context, b corrections) ([]*threshv1.Receipt, error) {
 	reply, err := m.api.Correct(ctx, &threshv1.CorrectRequest{Model: m.Name, Corrections: b.messages, DryRun: true})
-	return reply.GetReceipts(), m.blame(ctx, b, err)
+	return reply.GetReceipts(), blame(b, err)
 }
 
-// blame narrows the refusal of a batch to its first bad correction, by checking halves.
-func (m Model) blame(ctx context.Context, b corrections, err error) error {
-	if !blamesInput(err) {
-		return err
+// blame names the correction for which the server refused a batch.
+func blame(b corrections, err error) error {
+	if index, ok := fault.ItemOf(err); ok && index >= 0 && index < len(b.places) {
+		return &RefusedError{b.places[index], err}
 	}
-	if len(b.messages) == 1 {
+	if len(b.places) == 1 && blamesInput(err) {
 		return &RefusedError{b.places[0], err}
-	}
-	first, second := b.halves()
-	for _, half := range []corrections{first, second} {
-		if _, narrower := m.check(ctx, half); narrower != nil {
-			return narrower
-		}
 	}
 	return err
 }
