@@ -1,0 +1,99 @@
+package bus
+
+import (
+	"context"
+	"crypto/rand"
+	"encoding/json"
+	"strconv"
+	"time"
+
+	"github.com/nats-io/nats.go"
+	"github.com/nats-io/nats.go/jetstream"
+
+	"github.com/thresh-ie/thresh/pkg/fault"
+)
+
+// MaxBatch is the most messages that JetStream takes in one atomic batch.
+const MaxBatch = 1000
+
+const (
+	headerBatchID       = "Nats-Batch-Id"
+	headerBatchSequence = "Nats-Batch-Sequence"
+	headerBatchCommit   = "Nats-Batch-Commit"
+
+	maxOpenBatches = 12      // of one process; a stream takes 50 from all
+	bytesPerSecond = 4 << 20 // the slowest write that is not taken for lost
+)
+
+// PublishBatch stores up to MaxBatch messages in one stream, all or none, with one sync. They
+// get consecutive sequences, of which it returns the last. It adds headers to the messages,
+// which may be passed to it again. Errors are those of [Classify].
+func (b *Bus) PublishBatch(ctx context.Context, messages []*nats.Msg) (last uint64, err error) {
+	if len(messages) == 0 {
+		return 0, nil
+	}
+	bytes, err := markBatch(messages)
+	if err != nil {
+		return 0, err
+	}
+	select {
+	case b.openBatches <- struct{}{}:
+		defer func() { <-b.openBatches }()
+	case <-ctx.Done():
+		return 0, Classify(ctx.Err())
+	}
+	ctx, cancel := context.WithTimeout(ctx, RequestTimeout+time.Duration(bytes/bytesPerSecond)*time.Second)
+	defer cancel()
+
+	commit := len(messages) - 1
+	for _, message := range messages[:commit] {
+		if err := b.Conn.PublishMsg(message); err != nil {
+			return 0, Classify(err)
+		}
+	}
+	reply, err := b.Conn.RequestMsgWithContext(ctx, messages[commit])
+	if err != nil {
+		return 0, Classify(err)
+	}
+	var ack struct {
+		Error    *jetstream.APIError `json:"error"`
+		Sequence uint64              `json:"seq"`
+	}
+	if err := json.Unmarshal(reply.Data, &ack); err != nil {
+		return 0, Classify(err)
+	}
+	if ack.Error != nil {
+		return 0, Classify(ack.Error)
+	}
+	return ack.Sequence, nil
+}
+
+// markBatch checks the messages' sizes, and gives them the headers of a new batch. A lone
+// message needs none, and is stored sooner without.
+func markBatch(messages []*nats.Msg) (bytes int, err error) {
+	if len(messages) > MaxBatch {
+		return 0, fault.New(fault.TooLarge, "a batch has %d messages, and the limit is %d", len(messages), MaxBatch)
+	}
+	id := []string{rand.Text()}
+	for i, message := range messages {
+		if len(message.Data) > MaxMessageBytes {
+			return 0, fault.New(fault.TooLarge, "a message has %d bytes, and the limit is %d", len(message.Data), MaxMessageBytes)
+		}
+		bytes += len(message.Data)
+		delete(message.Header, headerBatchCommit)
+		if len(messages) == 1 {
+			delete(message.Header, headerBatchID)
+			delete(message.Header, headerBatchSequence)
+			break
+		}
+		if message.Header == nil {
+			message.Header = nats.Header{}
+		}
+		message.Header[headerBatchID] = id
+		message.Header.Set(headerBatchSequence, strconv.Itoa(i+1))
+		if i == len(messages)-1 {
+			message.Header.Set(headerBatchCommit, "1")
+		}
+	}
+	return bytes, nil
+}

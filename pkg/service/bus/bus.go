@@ -1,0 +1,179 @@
+// Package bus is Thresh's way to JetStream, its only state: the embedded server, the connection,
+// and the definition of every stream, bucket and subject.
+package bus
+
+import (
+	"cmp"
+	"context"
+	"crypto/tls"
+	"errors"
+	"fmt"
+	"time"
+
+	"github.com/nats-io/nats.go"
+	"github.com/nats-io/nats.go/jetstream"
+	"go.uber.org/zap"
+
+	"github.com/thresh-ie/thresh/pkg/fault"
+)
+
+// RequestTimeout is how long a request to JetStream may go unanswered. One that is sent while
+// a cluster elects a leader is never answered.
+const RequestTimeout = 5 * time.Second
+
+// Config says which NATS to use: an embedded one, or else the one at URL.
+type Config struct {
+	Embedded *Embedded
+	URL      string // several are separated by commas
+
+	Credentials           string // the path of a .creds file
+	User, Password, Token string
+	TLS                   *tls.Config
+
+	// Replicas is the number of copies of streams that have to be made. The default is 3 on a
+	// cluster, and 1 elsewhere.
+	Replicas int
+	Limits   Limits
+	Logger   *zap.Logger
+}
+
+// Bus is a connection to JetStream with all streams in place. It is safe for concurrent use.
+type Bus struct {
+	Conn *nats.Conn
+	JS   jetstream.JetStream
+
+	Documents, Corrections, Results, Dead, Log, Checkpoints jetstream.Stream
+
+	State    jetstream.KeyValue // small facts about the other streams
+	Places   jetstream.KeyValue // how far each source has been ingested
+	Attempts jetstream.KeyValue // messages that may have killed a worker
+	Shards   jetstream.KeyValue // announcements, which expire
+
+	embedded    *Embedded
+	openBatches chan struct{}
+}
+
+// Connect connects, and makes the streams that are missing. It waits for a NATS that is still
+// starting until ctx ends. A connection that is lost later is sought again for ever.
+func Connect(ctx context.Context, config Config) (*Bus, error) {
+	config.Logger = cmp.Or(config.Logger, zap.NewNop())
+	for {
+		b, err := connect(ctx, config)
+		if err == nil || fault.ReasonOf(err) != fault.Unavailable || config.Embedded != nil {
+			return b, err
+		}
+		config.Logger.Warn("waiting for NATS", zap.Error(err))
+		if !Pause(ctx, time.Second) {
+			return nil, err
+		}
+	}
+}
+
+func connect(ctx context.Context, config Config) (*Bus, error) {
+	conn, err := nats.Connect(config.URL, config.options()...)
+	if err != nil {
+		if errors.Is(err, nats.ErrNoServers) || isNetworkError(err) {
+			return nil, fault.New(fault.Unavailable, "cannot reach NATS: %w", err)
+		}
+		return nil, fault.New(fault.BadRequest, "cannot connect to NATS: %w", withoutURL(err))
+	}
+	b := &Bus{Conn: conn, embedded: config.Embedded, openBatches: make(chan struct{}, maxOpenBatches)}
+	if err := b.open(ctx, config); err != nil {
+		conn.Close()
+		return nil, err
+	}
+	return b, nil
+}
+
+func (b *Bus) open(ctx context.Context, config Config) (err error) {
+	if b.Conn.MaxPayload() < maxPayload {
+		return fault.New(fault.BadRequest, "the NATS server takes messages of %d bytes, too few for large mail; set max_payload: 32MB in its configuration", b.Conn.MaxPayload())
+	}
+	if enabled, level := b.Conn.ConnectedServerJetStream(); !enabled || level < minAPILevel {
+		return fault.New(fault.BadRequest, "the NATS server (version %s) must be 2.12 or later, with JetStream enabled", b.Conn.ConnectedServerVersion())
+	}
+	b.JS, err = jetstream.New(b.Conn, jetstream.WithDefaultTimeout(RequestTimeout), jetstream.WithPublishAsyncTimeout(RequestTimeout))
+	if err != nil {
+		return err
+	}
+	l := layout{js: b.JS, replicas: 1, asked: config.Limits, total: defaultTotalBytes}
+	if b.Conn.ConnectedClusterName() != "" {
+		l.replicas = 3
+	}
+	if b.embedded != nil {
+		l.total = min(l.total, max(b.embedded.freeBytes/2, minTotalBytes))
+	}
+	l.replicas, l.total = cmp.Or(config.Replicas, l.replicas), cmp.Or(config.Limits.Total, l.total)
+	// Each request has RequestTimeout only if its context has no deadline.
+	requests, cancel := context.WithCancel(context.WithoutCancel(ctx))
+	defer cancel()
+	defer context.AfterFunc(ctx, cancel)()
+	return Classify(l.open(requests, b))
+}
+
+// minAPILevel is that of JetStream 2.12, which brought atomic batches.
+const minAPILevel = 2
+
+func (c Config) options() []nats.Option {
+	options := []nats.Option{
+		nats.Name("thresh"),
+		nats.MaxReconnects(-1),
+		nats.IgnoreAuthErrorAbort(),
+		nats.ReconnectWait(250 * time.Millisecond),
+		nats.ReconnectBufSize(-1), // a write that failed must not land later
+		nats.NoCallbacksAfterClientClose(),
+		nats.DisconnectErrHandler(func(_ *nats.Conn, err error) { c.Logger.Warn("lost the connection to NATS", zap.Error(err)) }),
+		nats.ReconnectHandler(func(conn *nats.Conn) {
+			c.Logger.Info("connected to NATS again", zap.String("server", conn.ConnectedServerName()))
+		}),
+		nats.ClosedHandler(func(conn *nats.Conn) {
+			c.Logger.Error("NATS closed the connection for good", zap.Error(conn.LastError()))
+		}),
+		nats.ErrorHandler(func(_ *nats.Conn, _ *nats.Subscription, err error) {
+			c.Logger.Warn("NATS reported an error", zap.Error(err))
+		}),
+	}
+	if c.Embedded != nil {
+		own := c.Embedded.config
+		return append(options, nats.InProcessServer(c.Embedded.server), nats.UserInfo(own.User, own.Password), nats.Token(own.Token))
+	}
+	options = append(options, nats.PingInterval(2*time.Second), nats.UserInfo(c.User, c.Password), nats.Token(c.Token))
+	if c.Credentials != "" {
+		options = append(options, nats.UserCredentials(c.Credentials))
+	}
+	if c.TLS != nil {
+		options = append(options, nats.Secure(c.TLS))
+	}
+	return options
+}
+
+// Healthy returns nil if NATS is connected and the log has a leader.
+func (b *Bus) Healthy(ctx context.Context) error {
+	if b.embedded != nil {
+		return b.embedded.Healthy()
+	}
+	if !b.Conn.IsConnected() {
+		return fault.New(fault.Unavailable, "NATS is not connected")
+	}
+	log, err := b.JS.Stream(ctx, LogStream)
+	if err != nil {
+		return Classify(fmt.Errorf("stream %s: %w", LogStream, err))
+	}
+	if cluster := log.CachedInfo().Cluster; cluster != nil && cluster.Leader == "" {
+		return fault.New(fault.Unavailable, "the stream %s has no leader", LogStream)
+	}
+	return nil
+}
+
+// Close sends what is buffered, and closes the connection.
+func (b *Bus) Close() { b.Conn.Close() }
+
+// Pause waits between two tries. It returns false if ctx ends first.
+func Pause(ctx context.Context, d time.Duration) bool {
+	select {
+	case <-time.After(d):
+		return ctx.Err() == nil
+	case <-ctx.Done():
+		return false
+	}
+}

@@ -1,0 +1,192 @@
+package bus
+
+import (
+	"cmp"
+	"context"
+	"crypto/rand"
+	"errors"
+	"fmt"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/nats-io/nats.go/jetstream"
+
+	"github.com/thresh-ie/thresh/pkg/fault"
+)
+
+// AnnouncementTTL is how long a shard's announcement lasts unless it is renewed.
+const AnnouncementTTL = 10 * time.Second
+
+const (
+	identityKey = "thresh.identity" // in a stream's metadata
+	totalKey    = "thresh.total"    // in LOG's metadata: the disk that all streams share
+	stateBucket = "STATE"
+	logStateKey = "log" // in the state bucket: the identity of the log that all else was made from
+)
+
+// Identity tells a stream from an earlier or later one of the same name, whose sequences mean
+// something else. It is that of the handle's last Info.
+func Identity(stream jetstream.Stream) string {
+	return stream.CachedInfo().Config.Metadata[identityKey]
+}
+
+// streamConfig describes a stream that never drops a message by itself.
+func streamConfig(name, subject string, maxMessage int32) jetstream.StreamConfig {
+	return jetstream.StreamConfig{
+		Name:               name,
+		Subjects:           []string{subject},
+		Storage:            jetstream.FileStorage,
+		Retention:          jetstream.LimitsPolicy,
+		Discard:            jetstream.DiscardNew,
+		MaxMsgSize:         maxMessage,
+		AllowAtomicPublish: true,
+		AllowDirect:        true,
+		Metadata:           map[string]string{identityKey: rand.Text()},
+	}
+}
+
+// layout opens the streams and buckets, and makes those that are missing. Any number of
+// processes may do so at once.
+type layout struct {
+	js       jetstream.JetStream
+	replicas int
+	asked    Limits
+	total    int64 // the most to share out on a first start
+}
+
+func (l layout) open(ctx context.Context, b *Bus) (err error) {
+	if b.Log, err = l.openLog(ctx); err != nil {
+		return fmt.Errorf("stream %s: %w", LogStream, err)
+	}
+	made := b.Log.CachedInfo().Config
+	l.replicas = made.Replicas
+	total, _ := strconv.ParseInt(made.Metadata[totalKey], 10, 64)
+	limits := l.asked.sharing(cmp.Or(l.asked.Total, total))
+	if made.MaxBytes == total || cmp.Or(l.asked.Log, l.asked.Total) != 0 {
+		if err := l.resize(ctx, b.Log, limits.Log); err != nil {
+			return fmt.Errorf("stream %s: %w", LogStream, err)
+		}
+	}
+	for _, s := range []struct {
+		handle       *jetstream.Stream
+		config       jetstream.StreamConfig
+		asked, bytes int64
+	}{
+		{&b.Documents, documentsConfig(), l.asked.Documents, limits.Documents},
+		{&b.Corrections, correctionsConfig(), l.asked.Corrections, limits.Corrections},
+		{&b.Results, resultsConfig(), l.asked.Results, limits.Results},
+		{&b.Dead, deadConfig(), l.asked.Dead, limits.Dead},
+		{&b.Checkpoints, streamConfig(CheckpointsStream, CheckpointSubject(">"), MaxMessageBytes), l.asked.Checkpoints, limits.Checkpoints},
+	} {
+		*s.handle, err = l.openStream(ctx, s.config, s.bytes)
+		if err == nil && cmp.Or(s.asked, l.asked.Total) != 0 {
+			err = l.resize(ctx, *s.handle, s.bytes)
+		}
+		if err != nil {
+			return fmt.Errorf("stream %s: %w", s.config.Name, err)
+		}
+	}
+	if err := l.openBuckets(ctx, b, limits); err != nil {
+		return err
+	}
+	return checkLogIdentity(ctx, b)
+}
+
+// openLog makes a missing LOG as large as all streams together, which finds out how much the
+// server can reserve. The caller then shrinks it to its share.
+func (l layout) openLog(ctx context.Context) (jetstream.Stream, error) {
+	config := streamConfig(LogStream, LogSubject("*"), MaxMessageBytes)
+	config.AllowDirect = false // reads go to the leader, and are never stale
+	for total := l.total; ; total /= 2 {
+		config.Metadata[totalKey] = strconv.FormatInt(total, 10)
+		stream, err := l.openStream(ctx, config, total)
+		if !lacksStorage(err) || l.asked.Total != 0 || total/2 < minTotalBytes {
+			return stream, err
+		}
+	}
+}
+
+func (l layout) openStream(ctx context.Context, config jetstream.StreamConfig, bytes int64) (jetstream.Stream, error) {
+	stream, err := l.js.Stream(ctx, config.Name)
+	if errors.Is(err, jetstream.ErrStreamNotFound) {
+		config.MaxBytes, config.Replicas = bytes, l.replicas
+		stream, err = l.js.CreateStream(ctx, config)
+	}
+	if errors.Is(err, jetstream.ErrStreamNameAlreadyInUse) {
+		stream, err = l.js.Stream(ctx, config.Name)
+	}
+	if err != nil {
+		return nil, err
+	}
+	switch found := stream.CachedInfo().Config; {
+	case Identity(stream) == "":
+		return nil, fault.New(fault.Exists, "it was not made by Thresh; give Thresh a NATS account of its own")
+	case found.Discard != jetstream.DiscardNew || found.Retention != jetstream.LimitsPolicy || found.MaxAge != 0 || found.MaxMsgsPerSubject > 0:
+		return nil, fault.New(fault.BadRequest, "it was edited so that it can drop messages; it needs limits retention, discard new, and no limit by age or by subject")
+	}
+	return stream, nil
+}
+
+// resize changes a stream's limit and nothing else.
+func (l layout) resize(ctx context.Context, stream jetstream.Stream, bytes int64) error {
+	info := stream.CachedInfo()
+	if info.Config.MaxBytes == bytes {
+		return nil
+	}
+	if info.State.Bytes > uint64(bytes) {
+		return fault.New(fault.BadRequest, "it holds %d bytes, so a limit of %d would drop messages", info.State.Bytes, bytes)
+	}
+	config := info.Config
+	config.MaxBytes = bytes
+	if _, err := l.js.UpdateStream(ctx, config); err != nil {
+		return err
+	}
+	_, err := stream.Info(ctx)
+	return err
+}
+
+func (l layout) openBuckets(ctx context.Context, b *Bus, limits Limits) (err error) {
+	for _, bucket := range []struct {
+		handle *jetstream.KeyValue
+		config jetstream.KeyValueConfig
+	}{
+		{&b.State, jetstream.KeyValueConfig{Bucket: stateBucket}},
+		{&b.Places, jetstream.KeyValueConfig{Bucket: "PLACES"}},
+		{&b.Attempts, jetstream.KeyValueConfig{Bucket: "ATTEMPTS"}},
+		{&b.Shards, jetstream.KeyValueConfig{Bucket: "SHARDS", TTL: AnnouncementTTL}},
+	} {
+		config := bucket.config
+		config.MaxBytes, config.Replicas = limits.bucket(), l.replicas
+		if *bucket.handle, err = l.js.KeyValue(ctx, config.Bucket); errors.Is(err, jetstream.ErrBucketNotFound) {
+			*bucket.handle, err = l.js.CreateKeyValue(ctx, config)
+		}
+		if err != nil {
+			return fmt.Errorf("bucket %s: %w", config.Bucket, err)
+		}
+	}
+	return nil
+}
+
+// checkLogIdentity refuses a log that is not the one with which the other streams were used.
+func checkLogIdentity(ctx context.Context, b *Bus) error {
+	known, err := b.State.Get(ctx, logStateKey)
+	if errors.Is(err, jetstream.ErrKeyNotFound) {
+		if _, err = b.State.Create(ctx, logStateKey, []byte(Identity(b.Log))); err == nil {
+			return nil
+		}
+		known, err = b.State.Get(ctx, logStateKey) // another process was first
+	}
+	if err != nil {
+		return fmt.Errorf("bucket %s: %w", stateBucket, err)
+	}
+	if string(known.Value()) != Identity(b.Log) {
+		return fault.New(fault.BrokenLog, "the stream %s was lost or made anew, and its models with it; restore it from a backup, or start afresh with an empty data folder or NATS account", LogStream)
+	}
+	return nil
+}
+
+func lacksStorage(err error) bool {
+	code := errorCode(err)
+	return code == codeStorageExceeded || code == codeNoPeers && strings.Contains(err.Error(), "insufficient storage")
+}
