@@ -1,0 +1,176 @@
+// Package table finds the row and column header of each cell, for HTML and plain text alike.
+package table
+
+import (
+	"strings"
+	"unicode"
+)
+
+// MaxColumns bounds the work for one row. Cells further right have no column header.
+const MaxColumns = 256
+
+// maxLabel is the most bytes that a header can have.
+const maxLabel = 80
+
+// Mark says how strongly the markup claims that a cell is a header.
+type Mark uint8
+
+// The marks, weakest first.
+const (
+	Plain  Mark = iota
+	Bold        // all of its text is emphasised
+	Header      // th, in thead, or above a rule
+)
+
+// Cell is a cell that has text.
+type Cell struct {
+	Text    string
+	At      int // its first column
+	Span    int // how many columns it covers, at least 1
+	Mark    Mark
+	Element int // the caller's index; negative if the cell reaches down from a row above
+
+	Key, Column string // set by Label
+}
+
+// Headers labels the rows of one table, from the top. The zero value is ready.
+type Headers struct {
+	columns []string
+	started bool // a row of several cells has been seen
+}
+
+// Continue returns the Headers for a table that follows h's. Mail often gives each row a
+// table of its own, so columns carry on if the next row has as many cells.
+func (h *Headers) Continue(cells int) Headers {
+	named := 0
+	for _, column := range h.columns {
+		if column != "" {
+			named++
+		}
+	}
+	if cells != named || cells < 3 {
+		return Headers{}
+	}
+	return Headers{columns: h.columns}
+}
+
+// Label sets Key and Column in the cells of the next row. last says that no row follows.
+func (h *Headers) Label(row []Cell, last bool) {
+	if len(row) == 0 {
+		return
+	}
+	mark, heads := h.headsColumns(row)
+	h.started = h.started || len(row) > 1
+	// A pair that is alone in its table is a label and a value, whatever it looks like.
+	if !heads || len(row) == 2 && (mark < Header || last) {
+		labelByRow(row)
+	}
+	for i := range row {
+		cell := &row[i]
+		end := min(cell.At+cell.Span, MaxColumns)
+		switch {
+		case heads:
+			h.columns = append(h.columns, make([]string, max(0, end-len(h.columns)))...)
+			name := label(cell.Text)
+			for column := cell.At; column < end; column++ {
+				h.columns[column] = name
+			}
+		case cell.At < len(h.columns):
+			name := h.columns[cell.At]
+			if other := h.columns[min(end, len(h.columns))-1]; other == name || other == "" {
+				cell.Column = name
+			}
+		}
+	}
+}
+
+// headsColumns says whether a row names the columns below it, and gives its weakest mark.
+func (h *Headers) headsColumns(row []Cell) (Mark, bool) {
+	weakest, figures, known, colons := Header, 0, 0, 0
+	for _, cell := range row {
+		if len(cell.Text) > maxLabel {
+			return Plain, false
+		}
+		weakest = min(weakest, cell.Mark)
+		if strings.ContainsFunc(cell.Text, unicode.IsDigit) {
+			figures++
+		}
+		if endsInColon(cell.Text) {
+			colons++
+		}
+		if isColumnWord(cell.Text) {
+			known++
+		}
+	}
+	switch {
+	case len(row) == 1: // over several columns, it is a title
+		return weakest, weakest == Header && row[0].Span == 1 && !h.started
+	case weakest == Header: // a row of totals may be all th too
+		return weakest, figures == 0 || !h.started || !isFigure(row[len(row)-1].Text) && len(h.columns) == 0
+	case figures > 0 || colons > 0 && colons < len(row):
+		return weakest, false
+	case known == len(row) || colons == len(row):
+		return weakest, true
+	case len(row) == 2:
+		return weakest, !h.started && (weakest == Bold || isColumnWord(row[1].Text))
+	case weakest == Bold:
+		return weakest, true
+	}
+	return weakest, !h.started && (len(h.columns) == 0 || known > 1)
+}
+
+// labelByRow gives each cell the nearest label on its left. The first cell in words is a label;
+// a later one is if it ends in a colon, or is marked and stands where a pair would begin.
+func labelByRow(row []Cell) {
+	key, since := "", 0
+	for i := range row {
+		cell := &row[i]
+		since++
+		marked := cell.Mark == Header || cell.Mark == Bold && since%2 == 0
+		if i < len(row)-1 && len(cell.Text) <= maxLabel && (key == "" || marked || endsInColon(cell.Text)) &&
+			(cell.Mark == Header || !isFigure(cell.Text)) {
+			key, since = label(cell.Text), 0
+			continue
+		}
+		cell.Key = key
+	}
+}
+
+// label is a header's text on one line, without its colon or the stars of plain-text bold.
+func label(text string) string {
+	if strings.ContainsAny(text, "\n\t") {
+		text = strings.Join(strings.Fields(text), " ")
+	}
+	return strings.Trim(text, ":：* ")
+}
+
+func endsInColon(text string) bool {
+	return strings.HasSuffix(text, ":") || strings.HasSuffix(text, "：")
+}
+
+// isFigure says whether text has no more letters than a unit or currency beside its digits.
+func isFigure(text string) bool {
+	letters, digits := 0, 0
+	for _, r := range text {
+		if unicode.IsLetter(r) {
+			letters++
+		} else if unicode.IsDigit(r) {
+			digits++
+		}
+	}
+	return letters == 0 || digits > 0 && letters <= 3 && !unicode.IsLetter([]rune(text)[0])
+}
+
+// isColumnWord knows the usual column headers. They settle what markup leaves open, such as
+// whether "Item | Price" is a header or, like "Customer | Ana Berg", a label and its value.
+func isColumnWord(text string) bool {
+	text = label(text)
+	switch strings.ToLower(strings.TrimSuffix(text[strings.LastIndexByte(text, ' ')+1:], ".")) {
+	case "item", "items", "product", "description", "sku", "qty", "quantity", "price", "amount", "cost", "total",
+		"subtotal", "value", "name", "date", "time", "number", "status", "details", "speaker", "room", "location",
+		"artikel", "menge", "preis", "betrag", "article", "quantité", "prix", "montant",
+		"producto", "cantidad", "precio", "importe":
+		return true
+	}
+	return false
+}

@@ -1,0 +1,133 @@
+package wire
+
+import (
+	"encoding/json"
+	"maps"
+	"strings"
+	"unicode"
+	"unicode/utf8"
+
+	threshv1 "github.com/thresh-ie/thresh/api/thresh/v1"
+	"github.com/thresh-ie/thresh/pkg/fault"
+	"github.com/thresh-ie/thresh/pkg/text/document"
+	"github.com/thresh-ie/thresh/pkg/text/read"
+)
+
+// Limits on what a caller adds to a document.
+const (
+	MaxIDBytes   = 1024
+	MaxMetaBytes = 32 << 10
+)
+
+// ReadInput returns the documents of an input: one, or one for each entry of a feed or mbox.
+// An entry's id is then the caller's id, a slash and the entry's own. The metadata key
+// read.MetadataAddress gives the URL that the content came from.
+func ReadInput(in *threshv1.Input, options read.Options) ([]read.Item, error) {
+	if err := CheckInput(in); err != nil {
+		return nil, err
+	}
+	items, err := readItems(in, options)
+	if err != nil {
+		return nil, err
+	}
+	for i := range items {
+		item := &items[i]
+		switch {
+		case in.GetId() == "":
+		case item.Entry:
+			item.ID = in.GetId() + "/" + item.ID
+		default:
+			item.ID = in.GetId()
+		}
+	}
+	return items, nil
+}
+
+// CheckInput makes the checks of ReadInput that need no reading.
+func CheckInput(in *threshv1.Input) error {
+	id, meta := in.GetId(), in.GetMeta()
+	switch {
+	case len(id) > MaxIDBytes:
+		return fault.New(fault.TooLarge, "the id has %d bytes, and the limit is %d", len(id), MaxIDBytes)
+	case !utf8.ValidString(id) || strings.ContainsFunc(id, unicode.IsControl):
+		return fault.New(fault.BadDocument, "the id %q has a control character or is not UTF-8", id)
+	case len(meta) > MaxMetaBytes:
+		return fault.New(fault.TooLarge, "meta has %d bytes, and the limit is %d", len(meta), MaxMetaBytes)
+	case meta != "" && !isJSONObject(meta):
+		return fault.New(fault.BadDocument, `meta must be a JSON object, such as {"ticket":41}`)
+	case len(in.GetContent()) > 0 && in.GetText() != "":
+		return fault.New(fault.BadDocument, "the document has both text and content; give one")
+	case len(in.GetContent()) > 0 && len(in.GetStructure()) > 0:
+		return fault.New(fault.BadDocument, "structure goes with text, not with content")
+	}
+	return read.CheckSize(len(in.GetContent()))
+}
+
+func isJSONObject(text string) bool {
+	return strings.HasPrefix(strings.TrimSpace(text), "{") && utf8.ValidString(text) && json.Valid([]byte(text))
+}
+
+func readItems(in *threshv1.Input, options read.Options) ([]read.Item, error) {
+	if len(in.GetContent()) == 0 {
+		doc, err := readText(in)
+		if err != nil {
+			return nil, err
+		}
+		item := read.Item{Document: doc}
+		if in.GetId() == "" {
+			item.ID = document.Hash(doc.Text)
+		}
+		return []read.Item{item}, nil
+	}
+	items, err := read.Read(read.Source{
+		Content: in.GetContent(), ContentType: in.GetContentType(), Filename: in.GetFilename(),
+		Address: in.GetMetadata()[read.MetadataAddress],
+	}, options)
+	if err != nil {
+		return nil, err
+	}
+	if len(items) > 1 && len(in.GetAnnotations()) > 0 {
+		return nil, fault.New(fault.BadDocument, "annotations need one document, and the content has %d", len(items))
+	}
+	for _, item := range items {
+		if err := addCallers(item.Document, in); err != nil {
+			return nil, err
+		}
+	}
+	return items, nil
+}
+
+func readText(in *threshv1.Input) (*document.Document, error) {
+	if len(in.GetStructure()) > 0 {
+		return ToDocument(in)
+	}
+	doc, err := read.Plain(in.GetText())
+	if err != nil {
+		return nil, err
+	}
+	return doc, addCallers(doc, in)
+}
+
+// addCallers adds what the caller knows of a document to what its reader found.
+func addCallers(doc *document.Document, in *threshv1.Input) error {
+	maps.Copy(doc.Metadata, in.GetMetadata())
+	doc.Warnings = append(doc.Warnings, in.GetWarnings()...)
+	if len(in.GetAnnotations()) == 0 && len(in.GetAttachments()) == 0 {
+		return nil
+	}
+	given, err := ToDocument(&threshv1.Document{Text: doc.Text, Annotations: in.GetAnnotations(), Attachments: in.GetAttachments()})
+	if err != nil {
+		return err
+	}
+	doc.Annotations, doc.Attachments = given.Annotations, append(doc.Attachments, given.Attachments...)
+	return nil
+}
+
+// InputOf returns the document that a correction carries. The two share their contents.
+func InputOf(c *threshv1.Correction) *threshv1.Input {
+	return &threshv1.Input{
+		Id: c.GetId(), Text: c.GetText(), Content: c.GetContent(), ContentType: c.GetContentType(), Filename: c.GetFilename(),
+		Structure: c.GetStructure(), Metadata: c.GetMetadata(), Annotations: c.GetAnnotations(),
+		Attachments: c.GetAttachments(), Warnings: c.GetWarnings(),
+	}
+}
