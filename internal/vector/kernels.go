@@ -1,0 +1,47 @@
+package vector
+
+// Seed sets to[i] = Mix(seed, values[i]).
+func Seed(to []uint32, seed uint32, values []uint32) {
+	if to = to[:len(values)]; accelerated {
+		seedFast(to, seed, values)
+		return
+	}
+	seedPlain(to, seed, values)
+}
+
+// MixInto sets to[i] = Mix(to[i], values[i]).
+func MixInto(to, values []uint32) {
+	if to = to[:len(values)]; accelerated {
+		mixFast(to, values)
+		return
+	}
+	mixPlain(to, values)
+}
+
+// AddRows16 adds, for each i, the width weights at table[rows[i]*stride:] to sums[i*step:].
+// The width is a multiple of Lanes.
+func AddRows16(sums []int32, step int, table []int16, stride, width int, rows []uint32) {
+	if !accelerated {
+		addRowsPlain(sums, step, table, stride, width, rows)
+	} else if len(rows) > 0 && !addRows16Fast(sums[:(len(rows)-1)*step+width], step, table, stride, width, rows) {
+		panic("vector: row out of range")
+	}
+}
+
+// AddRows32 is AddRows16 for a table of sums.
+func AddRows32(sums []int32, step int, table []int32, stride, width int, rows []uint32) {
+	if !accelerated {
+		addRowsPlain(sums, step, table, stride, width, rows)
+	} else if len(rows) > 0 && !addRows32Fast(sums[:(len(rows)-1)*step+width], step, table, stride, width, rows) {
+		panic("vector: row out of range")
+	}
+}
+
+// Above returns the indexes of the values above floor, in the memory of to. The number of
+// values is a multiple of Lanes.
+func Above(to []uint32, values []int32, floor int32) []uint32 {
+	if to = Resize(to, len(values)); accelerated {
+		return to[:aboveFast(to, values, floor)]
+	}
+	return to[:abovePlain(to, values, floor)]
+}

@@ -1,0 +1,56 @@
+package winnow
+
+import "math"
+
+// One is the fixed-point form of a weight of 1 under the balanced rule.
+const One = 1024
+
+// BalancedNumbers is how many numbers the balanced rule keeps for each weight.
+const BalancedNumbers = 2
+
+// Balanced is the balanced Winnow rule. A feature's weight is w⁺ − w⁻, where w± = ½·exp(±u).
+// An update multiplies the one and divides the other, by a factor that grows with the error
+// and shrinks with the feature's past errors. A sum of weights is read as log-odds.
+type Balanced struct {
+	Rate    float64 `yaml:"rate"`
+	Damping float64 `yaml:"damping"` // softens a feature's first steps
+	Slack   float64 `yaml:"slack"`   // an error below this changes nothing
+}
+
+// Error is how far the probability that a sum stands for falls short of the answer.
+func Error(sum int32, positive bool) float64 {
+	p := Sigmoid(float64(sum) / One)
+	if positive {
+		return 1 - p
+	}
+	return -p
+}
+
+// Settled is the sum below which a negative example changes nothing.
+func (b Balanced) Settled() int32 { return int32(math.Floor(Log(b.Slack/(1-b.Slack)) * One)) }
+
+// Learn trains one column of a store on one example.
+func (b Balanced) Learn(s *Store, column int, keys []uint32, positive bool) {
+	miss := Error(s.Sum(keys, column), positive)
+	if math.Abs(miss) < b.Slack {
+		return
+	}
+	square, step := float32(miss*miss), b.Rate*miss
+	for _, key := range keys {
+		row := s.Train(key)
+		state := s.State(row, column)
+		state[1] += square
+		state[0] += float32(step / math.Sqrt(float64(state[1])+b.Damping))
+		s.Set(row, column, float64(One*sinh(float64(state[0]))))
+	}
+}
+
+// sinh is exact to well within a fixed-point unit wherever a table can hold the result.
+func sinh(u float64) float64 {
+	square := float64(u * u)
+	sum := 1.0 / 1307674368000
+	for _, c := range [...]float64{1.0 / 6227020800, 1.0 / 39916800, 1.0 / 362880, 1.0 / 5040, 1.0 / 120, 1.0 / 6, 1} {
+		sum = float64(sum*square) + c
+	}
+	return sum * u
+}
