@@ -1,0 +1,148 @@
+package wire
+
+import (
+	"slices"
+	"strconv"
+
+	threshv1 "github.com/thresh-ie/thresh/api/thresh/v1"
+)
+
+// Every document ends as a result, so a result and its parts are written without reflection.
+
+func appendResult(dst []byte, r *threshv1.Result) []byte {
+	dst = slices.Grow(dst, len(r.GetText())*17/16+64*len(r.GetStructure())+192*len(r.GetSpans())+384)
+	dst = appendString(append(dst, `{"id":`...), r.GetId())
+	dst = appendString(append(dst, `,"model":`...), r.GetModel())
+	dst = strconv.AppendUint(append(dst, `,"model_version":`...), r.GetModelVersion(), 10)
+	dst = appendString(append(dst, `,"text":`...), r.GetText())
+	dst = appendList(append(dst, `,"spans":`...), r.GetSpans(), appendSpan)
+	dst = appendObject(append(dst, `,"fields":`...), r.GetFields(), appendField)
+	dst = appendList(append(dst, `,"structure":`...), r.GetStructure(), appendElement)
+	dst = appendObject(append(dst, `,"metadata":`...), r.GetMetadata(), appendString)
+	if len(r.GetAnnotations()) > 0 {
+		dst = appendList(append(dst, `,"annotations":`...), r.GetAnnotations(), func(dst []byte, a *threshv1.Annotation) []byte {
+			return appendMessage(dst, a.ProtoReflect())
+		})
+	}
+	if len(r.GetAttachments()) > 0 {
+		dst = appendList(append(dst, `,"attachments":`...), r.GetAttachments(), func(dst []byte, a *threshv1.Attachment) []byte {
+			return appendMessage(dst, a.ProtoReflect())
+		})
+	}
+	if len(r.GetWarnings()) > 0 {
+		dst = appendList(append(dst, `,"warnings":`...), r.GetWarnings(), appendString)
+	}
+	if r.GetMeta() != "" {
+		dst = appendMeta(append(dst, `,"meta":`...), r.GetMeta())
+	}
+	dst = strconv.AppendBool(append(dst, `,"corrected":`...), r.GetCorrected())
+	dst = append(appendFloat(append(dst, `,"doubt":`...), float64(r.GetDoubt()), 32), ',')
+	if r.GetUntrained() {
+		dst = append(dst, `"untrained":true,`...)
+	}
+	if r.GetForgotten() {
+		dst = append(dst, `"forgotten":true,`...)
+	}
+	dst = appendMember(dst, `"content_hash":`, r.GetContentHash())
+	dst = appendMember(dst, `"fingerprint":`, r.GetFingerprint())
+	if r.GetRevision() != 0 {
+		dst = append(strconv.AppendUint(append(dst, `"revision":`...), r.GetRevision(), 10), ',')
+	}
+	dst = appendMember(dst, `"order_key":`, r.GetOrderKey())
+	dst = appendMember(dst, `"cursor":`, r.GetCursor())
+	return closeWith(dst, '}')
+}
+
+func appendSpan(dst []byte, s *threshv1.Span) []byte {
+	dst = appendOffsets(append(dst, '{'), s.GetStart(), s.GetEnd())
+	dst = appendMember(dst, `"label":`, s.GetLabel())
+	return closeWith(appendFinding(dst, s), '}')
+}
+
+func appendField(dst []byte, f *threshv1.Field) []byte {
+	switch {
+	case f.GetMultiple():
+		return appendList(dst, f.GetFillers(), appendFiller)
+	case len(f.GetFillers()) == 0:
+		return append(dst, "null"...)
+	}
+	return appendFiller(dst, f.GetFillers()[0])
+}
+
+// appendFiller leaves out the label, which is the field's name.
+func appendFiller(dst []byte, s *threshv1.Span) []byte {
+	dst = appendFinding(append(dst, '{'), s)
+	return closeWith(appendOffsets(dst, s.GetStart(), s.GetEnd()), '}')
+}
+
+// appendFinding appends the members that a span and a field's filler share.
+func appendFinding(dst []byte, s *threshv1.Span) []byte {
+	dst = appendMember(dst, `"text":`, s.GetText())
+	if s.GetConfidence() != 0 {
+		dst = append(appendFloat(append(dst, `"confidence":`...), float64(s.GetConfidence()), 32), ',')
+	}
+	if s.GetValue() != nil {
+		dst = append(appendValue(append(dst, `"value":`...), s.GetValue()), ',')
+	}
+	if s.GetQuoted() {
+		dst = append(dst, `"quoted":true,`...)
+	}
+	return appendMember(dst, `"problem":`, s.GetProblem())
+}
+
+func appendValue(dst []byte, v *threshv1.Value) []byte {
+	dst = appendMember(append(dst, '{'), `"iso":`, v.GetIso())
+	dst = appendMember(dst, `"grain":`, v.GetGrain())
+	dst = appendMember(dst, `"number":`, v.GetNumber())
+	dst = appendMember(dst, `"amount":`, v.GetAmount())
+	dst = appendMember(dst, `"currency":`, v.GetCurrency())
+	dst = appendMember(dst, `"email":`, v.GetEmail())
+	dst = appendMember(dst, `"url":`, v.GetUrl())
+	dst = appendMember(dst, `"phone":`, v.GetPhone())
+	return closeWith(dst, '}')
+}
+
+func appendElement(dst []byte, e *threshv1.Element) []byte {
+	dst = appendMember(append(dst, '{'), `"kind":`, e.GetKind())
+	dst = appendOffsets(dst, e.GetStart(), e.GetEnd())
+	dst = appendMember(dst, `"key":`, e.GetKey())
+	dst = appendMember(dst, `"column":`, e.GetColumn())
+	if len(e.GetAttributes()) > 0 {
+		dst = appendObject(append(dst, `"attributes":`...), e.GetAttributes(), appendString)
+	}
+	return closeWith(dst, '}')
+}
+
+func appendOffsets(dst []byte, start, end int32) []byte {
+	dst = strconv.AppendInt(append(dst, `"start":`...), int64(start), 10)
+	return append(strconv.AppendInt(append(dst, `,"end":`...), int64(end), 10), ',')
+}
+
+// appendMember appends a quoted key, its value and a comma, unless the value is empty.
+func appendMember(dst []byte, key, value string) []byte {
+	if value == "" {
+		return dst
+	}
+	return append(appendString(append(dst, key...), value), ',')
+}
+
+func appendList[T any](dst []byte, items []T, appendItem func([]byte, T) []byte) []byte {
+	dst = append(dst, '[')
+	for _, item := range items {
+		dst = append(appendItem(dst, item), ',')
+	}
+	return closeWith(dst, ']')
+}
+
+func appendObject[T any](dst []byte, members map[string]T, appendItem func([]byte, T) []byte) []byte {
+	keys := make([]string, 0, 16)
+	for key := range members {
+		keys = append(keys, key)
+	}
+	slices.Sort(keys)
+	dst = append(dst, '{')
+	for _, key := range keys {
+		dst = append(appendItem(appendKey(dst, key), members[key]), ',')
+	}
+	return closeWith(dst, '}')
+}
