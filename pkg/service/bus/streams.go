@@ -15,8 +15,11 @@ import (
 	"github.com/thresh-ie/thresh/pkg/fault"
 )
 
-// AnnouncementTTL is how long a shard's announcement lasts unless it is renewed.
-const AnnouncementTTL = 10 * time.Second
+// The bucket in which shards announce themselves, and how long an announcement lasts.
+const (
+	ShardsBucket    = "SHARDS"
+	AnnouncementTTL = 10 * time.Second
+)
 
 const (
 	identityKey = "thresh.identity" // in a stream's metadata
@@ -97,7 +100,7 @@ func (l layout) open(ctx context.Context, b *Bus) (err error) {
 // server can reserve. The caller then shrinks it to its share.
 func (l layout) openLog(ctx context.Context) (jetstream.Stream, error) {
 	config := streamConfig(LogStream, LogSubject("*"), MaxMessageBytes)
-	config.AllowDirect = false // reads go to the leader, and are never stale
+	config.RePublish = &jetstream.RePublish{Source: LogSubject("*"), Destination: LoggedSubject("{{wildcard(1)}}"), HeadersOnly: true}
 	for total := l.total; ; total /= 2 {
 		config.Metadata[totalKey] = strconv.FormatInt(total, 10)
 		stream, err := l.openStream(ctx, config, total)
@@ -154,7 +157,7 @@ func (l layout) openBuckets(ctx context.Context, b *Bus, limits Limits) (err err
 		{&b.State, jetstream.KeyValueConfig{Bucket: stateBucket}},
 		{&b.Places, jetstream.KeyValueConfig{Bucket: "PLACES"}},
 		{&b.Attempts, jetstream.KeyValueConfig{Bucket: "ATTEMPTS"}},
-		{&b.Shards, jetstream.KeyValueConfig{Bucket: "SHARDS", TTL: AnnouncementTTL}},
+		{&b.Shards, jetstream.KeyValueConfig{Bucket: ShardsBucket, TTL: AnnouncementTTL}},
 	} {
 		config := bucket.config
 		config.MaxBytes, config.Replicas = limits.bucket(), l.replicas

@@ -42,6 +42,9 @@ func DeadSubject(model string) string { return "thresh.dead." + model }
 // LogSubject holds a model's log.
 func LogSubject(model string) string { return "thresh.log." + model }
 
+// LoggedSubject is where the headers of each stored log entry are sent, at most once.
+func LoggedSubject(model string) string { return "thresh.logged." + model }
+
 // CheckpointSubject holds a checkpoint, whose name begins with its model.
 func CheckpointSubject(name string) string { return "thresh.checkpoints." + name }
 
