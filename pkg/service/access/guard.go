@@ -7,6 +7,7 @@ import (
 	"crypto/tls"
 	"crypto/x509"
 	"errors"
+	"net/http"
 	"strings"
 
 	"go.uber.org/zap"
@@ -69,6 +70,11 @@ func (g *Guard) Open() bool { return g.tokens == nil && g.clientCAs == nil }
 type Credentials struct {
 	Authorization string               // the header's value
 	TLS           *tls.ConnectionState // nil without TLS
+}
+
+// CredentialsOf returns the credentials of an HTTP request.
+func CredentialsOf(r *http.Request) Credentials {
+	return Credentials{Authorization: r.Header.Get("Authorization"), TLS: r.TLS}
 }
 
 // Identify returns what a caller may do. Where both a certificate and a token are required,
