@@ -30,3 +30,4 @@ http:
     - {selector: thresh.v1.ThreshService.AddDeadLetter, post: "/v1/models/{model}/dead", body: "*"}
     - {selector: thresh.v1.ThreshService.GetPlace, get: "/v1/models/{model}/place"}
     - {selector: thresh.v1.ThreshService.SetPlace, put: "/v1/models/{model}/place", body: "*"}
+    - {selector: thresh.v1.ThreshService.DiscardDeadLetter, delete: "/v1/dead/{sequence}"}

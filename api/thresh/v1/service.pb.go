@@ -22,13 +22,15 @@ const (
 	_ = protoimpl.EnforceVersion(protoimpl.MaxVersion - 20)
 )
 
-// Problem is an error inside a stream.
+// Problem is an error inside a stream, and the body of a REST error.
 type Problem struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// A stable code, such as `bad_document`.
 	Reason string `protobuf:"bytes,1,opt,name=reason,proto3" json:"reason,omitempty"`
 	// The cause, for a person.
-	Message       string `protobuf:"bytes,2,opt,name=message,proto3" json:"message,omitempty"`
+	Message string `protobuf:"bytes,2,opt,name=message,proto3" json:"message,omitempty"`
+	// Which item of a batch was refused, counted from zero.
+	Index         *int32 `protobuf:"varint,3,opt,name=index,proto3,oneof" json:"index,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -75,6 +77,13 @@ func (x *Problem) GetMessage() string {
 		return x.Message
 	}
 	return ""
+}
+
+func (x *Problem) GetIndex() int32 {
+	if x != nil && x.Index != nil {
+		return *x.Index
+	}
+	return 0
 }
 
 // ExtractRequest is the argument of Extract.
@@ -2654,6 +2663,89 @@ func (*RetryDeadLetterResponse) Descriptor() ([]byte, []int) {
 	return file_thresh_v1_service_proto_rawDescGZIP(), []int{48}
 }
 
+// DiscardDeadLetterRequest is the argument of DiscardDeadLetter.
+type DiscardDeadLetterRequest struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// The letter's sequence.
+	Sequence      uint64 `protobuf:"varint,1,opt,name=sequence,proto3" json:"sequence,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *DiscardDeadLetterRequest) Reset() {
+	*x = DiscardDeadLetterRequest{}
+	mi := &file_thresh_v1_service_proto_msgTypes[49]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *DiscardDeadLetterRequest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*DiscardDeadLetterRequest) ProtoMessage() {}
+
+func (x *DiscardDeadLetterRequest) ProtoReflect() protoreflect.Message {
+	mi := &file_thresh_v1_service_proto_msgTypes[49]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use DiscardDeadLetterRequest.ProtoReflect.Descriptor instead.
+func (*DiscardDeadLetterRequest) Descriptor() ([]byte, []int) {
+	return file_thresh_v1_service_proto_rawDescGZIP(), []int{49}
+}
+
+func (x *DiscardDeadLetterRequest) GetSequence() uint64 {
+	if x != nil {
+		return x.Sequence
+	}
+	return 0
+}
+
+// DiscardDeadLetterResponse is the reply of DiscardDeadLetter.
+type DiscardDeadLetterResponse struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *DiscardDeadLetterResponse) Reset() {
+	*x = DiscardDeadLetterResponse{}
+	mi := &file_thresh_v1_service_proto_msgTypes[50]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *DiscardDeadLetterResponse) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*DiscardDeadLetterResponse) ProtoMessage() {}
+
+func (x *DiscardDeadLetterResponse) ProtoReflect() protoreflect.Message {
+	mi := &file_thresh_v1_service_proto_msgTypes[50]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use DiscardDeadLetterResponse.ProtoReflect.Descriptor instead.
+func (*DiscardDeadLetterResponse) Descriptor() ([]byte, []int) {
+	return file_thresh_v1_service_proto_rawDescGZIP(), []int{50}
+}
+
 // AddDeadLetterRequest is the argument of AddDeadLetter.
 type AddDeadLetterRequest struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
@@ -2669,7 +2761,7 @@ type AddDeadLetterRequest struct {
 
 func (x *AddDeadLetterRequest) Reset() {
 	*x = AddDeadLetterRequest{}
-	mi := &file_thresh_v1_service_proto_msgTypes[49]
+	mi := &file_thresh_v1_service_proto_msgTypes[51]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2681,7 +2773,7 @@ func (x *AddDeadLetterRequest) String() string {
 func (*AddDeadLetterRequest) ProtoMessage() {}
 
 func (x *AddDeadLetterRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_thresh_v1_service_proto_msgTypes[49]
+	mi := &file_thresh_v1_service_proto_msgTypes[51]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2694,7 +2786,7 @@ func (x *AddDeadLetterRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use AddDeadLetterRequest.ProtoReflect.Descriptor instead.
 func (*AddDeadLetterRequest) Descriptor() ([]byte, []int) {
-	return file_thresh_v1_service_proto_rawDescGZIP(), []int{49}
+	return file_thresh_v1_service_proto_rawDescGZIP(), []int{51}
 }
 
 func (x *AddDeadLetterRequest) GetModel() string {
@@ -2727,7 +2819,7 @@ type AddDeadLetterResponse struct {
 
 func (x *AddDeadLetterResponse) Reset() {
 	*x = AddDeadLetterResponse{}
-	mi := &file_thresh_v1_service_proto_msgTypes[50]
+	mi := &file_thresh_v1_service_proto_msgTypes[52]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2739,7 +2831,7 @@ func (x *AddDeadLetterResponse) String() string {
 func (*AddDeadLetterResponse) ProtoMessage() {}
 
 func (x *AddDeadLetterResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_thresh_v1_service_proto_msgTypes[50]
+	mi := &file_thresh_v1_service_proto_msgTypes[52]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2752,7 +2844,7 @@ func (x *AddDeadLetterResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use AddDeadLetterResponse.ProtoReflect.Descriptor instead.
 func (*AddDeadLetterResponse) Descriptor() ([]byte, []int) {
-	return file_thresh_v1_service_proto_rawDescGZIP(), []int{50}
+	return file_thresh_v1_service_proto_rawDescGZIP(), []int{52}
 }
 
 // GetPlaceRequest is the argument of GetPlace.
@@ -2768,7 +2860,7 @@ type GetPlaceRequest struct {
 
 func (x *GetPlaceRequest) Reset() {
 	*x = GetPlaceRequest{}
-	mi := &file_thresh_v1_service_proto_msgTypes[51]
+	mi := &file_thresh_v1_service_proto_msgTypes[53]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2780,7 +2872,7 @@ func (x *GetPlaceRequest) String() string {
 func (*GetPlaceRequest) ProtoMessage() {}
 
 func (x *GetPlaceRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_thresh_v1_service_proto_msgTypes[51]
+	mi := &file_thresh_v1_service_proto_msgTypes[53]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2793,7 +2885,7 @@ func (x *GetPlaceRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GetPlaceRequest.ProtoReflect.Descriptor instead.
 func (*GetPlaceRequest) Descriptor() ([]byte, []int) {
-	return file_thresh_v1_service_proto_rawDescGZIP(), []int{51}
+	return file_thresh_v1_service_proto_rawDescGZIP(), []int{53}
 }
 
 func (x *GetPlaceRequest) GetModel() string {
@@ -2823,7 +2915,7 @@ type GetPlaceResponse struct {
 
 func (x *GetPlaceResponse) Reset() {
 	*x = GetPlaceResponse{}
-	mi := &file_thresh_v1_service_proto_msgTypes[52]
+	mi := &file_thresh_v1_service_proto_msgTypes[54]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2835,7 +2927,7 @@ func (x *GetPlaceResponse) String() string {
 func (*GetPlaceResponse) ProtoMessage() {}
 
 func (x *GetPlaceResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_thresh_v1_service_proto_msgTypes[52]
+	mi := &file_thresh_v1_service_proto_msgTypes[54]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2848,7 +2940,7 @@ func (x *GetPlaceResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GetPlaceResponse.ProtoReflect.Descriptor instead.
 func (*GetPlaceResponse) Descriptor() ([]byte, []int) {
-	return file_thresh_v1_service_proto_rawDescGZIP(), []int{52}
+	return file_thresh_v1_service_proto_rawDescGZIP(), []int{54}
 }
 
 func (x *GetPlaceResponse) GetPlace() []byte {
@@ -2882,7 +2974,7 @@ type SetPlaceRequest struct {
 
 func (x *SetPlaceRequest) Reset() {
 	*x = SetPlaceRequest{}
-	mi := &file_thresh_v1_service_proto_msgTypes[53]
+	mi := &file_thresh_v1_service_proto_msgTypes[55]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2894,7 +2986,7 @@ func (x *SetPlaceRequest) String() string {
 func (*SetPlaceRequest) ProtoMessage() {}
 
 func (x *SetPlaceRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_thresh_v1_service_proto_msgTypes[53]
+	mi := &file_thresh_v1_service_proto_msgTypes[55]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2907,7 +2999,7 @@ func (x *SetPlaceRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use SetPlaceRequest.ProtoReflect.Descriptor instead.
 func (*SetPlaceRequest) Descriptor() ([]byte, []int) {
-	return file_thresh_v1_service_proto_rawDescGZIP(), []int{53}
+	return file_thresh_v1_service_proto_rawDescGZIP(), []int{55}
 }
 
 func (x *SetPlaceRequest) GetModel() string {
@@ -2949,7 +3041,7 @@ type SetPlaceResponse struct {
 
 func (x *SetPlaceResponse) Reset() {
 	*x = SetPlaceResponse{}
-	mi := &file_thresh_v1_service_proto_msgTypes[54]
+	mi := &file_thresh_v1_service_proto_msgTypes[56]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2961,7 +3053,7 @@ func (x *SetPlaceResponse) String() string {
 func (*SetPlaceResponse) ProtoMessage() {}
 
 func (x *SetPlaceResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_thresh_v1_service_proto_msgTypes[54]
+	mi := &file_thresh_v1_service_proto_msgTypes[56]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2974,7 +3066,7 @@ func (x *SetPlaceResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use SetPlaceResponse.ProtoReflect.Descriptor instead.
 func (*SetPlaceResponse) Descriptor() ([]byte, []int) {
-	return file_thresh_v1_service_proto_rawDescGZIP(), []int{54}
+	return file_thresh_v1_service_proto_rawDescGZIP(), []int{56}
 }
 
 func (x *SetPlaceResponse) GetRevision() uint64 {
@@ -2988,10 +3080,12 @@ var File_thresh_v1_service_proto protoreflect.FileDescriptor
 
 const file_thresh_v1_service_proto_rawDesc = "" +
 	"\n" +
-	"\x17thresh/v1/service.proto\x12\tthresh.v1\x1a\x1fgoogle/protobuf/timestamp.proto\x1a\x1athresh/v1/correction.proto\x1a\x18thresh/v1/document.proto\x1a\x15thresh/v1/model.proto\x1a\x16thresh/v1/result.proto\";\n" +
+	"\x17thresh/v1/service.proto\x12\tthresh.v1\x1a\x1fgoogle/protobuf/timestamp.proto\x1a\x1athresh/v1/correction.proto\x1a\x18thresh/v1/document.proto\x1a\x15thresh/v1/model.proto\x1a\x16thresh/v1/result.proto\"`\n" +
 	"\aProblem\x12\x16\n" +
 	"\x06reason\x18\x01 \x01(\tR\x06reason\x12\x18\n" +
-	"\amessage\x18\x02 \x01(\tR\amessage\"\x94\x01\n" +
+	"\amessage\x18\x02 \x01(\tR\amessage\x12\x19\n" +
+	"\x05index\x18\x03 \x01(\x05H\x00R\x05index\x88\x01\x01B\b\n" +
+	"\x06_index\"\x94\x01\n" +
 	"\x0eExtractRequest\x12\x14\n" +
 	"\x05model\x18\x01 \x01(\tR\x05model\x12&\n" +
 	"\x05input\x18\x02 \x01(\v2\x10.thresh.v1.InputR\x05input\x12\x1f\n" +
@@ -3132,7 +3226,10 @@ const file_thresh_v1_service_proto_rawDesc = "" +
 	"\x16RetryDeadLetterRequest\x12\x1a\n" +
 	"\bsequence\x18\x01 \x01(\x04R\bsequence\x12\x14\n" +
 	"\x05model\x18\x02 \x01(\tR\x05model\"\x19\n" +
-	"\x17RetryDeadLetterResponse\"\x82\x01\n" +
+	"\x17RetryDeadLetterResponse\"6\n" +
+	"\x18DiscardDeadLetterRequest\x12\x1a\n" +
+	"\bsequence\x18\x01 \x01(\x04R\bsequence\"\x1b\n" +
+	"\x19DiscardDeadLetterResponse\"\x82\x01\n" +
 	"\x14AddDeadLetterRequest\x12\x14\n" +
 	"\x05model\x18\x01 \x01(\tR\x05model\x12&\n" +
 	"\x05input\x18\x02 \x01(\v2\x10.thresh.v1.InputR\x05input\x12,\n" +
@@ -3151,7 +3248,7 @@ const file_thresh_v1_service_proto_rawDesc = "" +
 	"\vif_revision\x18\x04 \x01(\x04R\n" +
 	"ifRevision\".\n" +
 	"\x10SetPlaceResponse\x12\x1a\n" +
-	"\brevision\x18\x01 \x01(\x04R\brevision2\x83\x10\n" +
+	"\brevision\x18\x01 \x01(\x04R\brevision2\xe3\x10\n" +
 	"\rThreshService\x12@\n" +
 	"\aExtract\x12\x19.thresh.v1.ExtractRequest\x1a\x1a.thresh.v1.ExtractResponse\x12V\n" +
 	"\rExtractStream\x12\x1f.thresh.v1.ExtractStreamRequest\x1a .thresh.v1.ExtractStreamResponse(\x010\x01\x12=\n" +
@@ -3178,7 +3275,8 @@ const file_thresh_v1_service_proto_rawDesc = "" +
 	"\vDeleteModel\x12\x1d.thresh.v1.DeleteModelRequest\x1a\x1e.thresh.v1.DeleteModelResponse\x12X\n" +
 	"\x0fListDeadLetters\x12!.thresh.v1.ListDeadLettersRequest\x1a\".thresh.v1.ListDeadLettersResponse\x12R\n" +
 	"\rGetDeadLetter\x12\x1f.thresh.v1.GetDeadLetterRequest\x1a .thresh.v1.GetDeadLetterResponse\x12X\n" +
-	"\x0fRetryDeadLetter\x12!.thresh.v1.RetryDeadLetterRequest\x1a\".thresh.v1.RetryDeadLetterResponse\x12R\n" +
+	"\x0fRetryDeadLetter\x12!.thresh.v1.RetryDeadLetterRequest\x1a\".thresh.v1.RetryDeadLetterResponse\x12^\n" +
+	"\x11DiscardDeadLetter\x12#.thresh.v1.DiscardDeadLetterRequest\x1a$.thresh.v1.DiscardDeadLetterResponse\x12R\n" +
 	"\rAddDeadLetter\x12\x1f.thresh.v1.AddDeadLetterRequest\x1a .thresh.v1.AddDeadLetterResponse\x12C\n" +
 	"\bGetPlace\x12\x1a.thresh.v1.GetPlaceRequest\x1a\x1b.thresh.v1.GetPlaceResponse\x12C\n" +
 	"\bSetPlace\x12\x1a.thresh.v1.SetPlaceRequest\x1a\x1b.thresh.v1.SetPlaceResponseB4Z2github.com/thresh-ie/thresh/api/thresh/v1;threshv1b\x06proto3"
@@ -3195,103 +3293,105 @@ func file_thresh_v1_service_proto_rawDescGZIP() []byte {
 	return file_thresh_v1_service_proto_rawDescData
 }
 
-var file_thresh_v1_service_proto_msgTypes = make([]protoimpl.MessageInfo, 55)
+var file_thresh_v1_service_proto_msgTypes = make([]protoimpl.MessageInfo, 57)
 var file_thresh_v1_service_proto_goTypes = []any{
-	(*Problem)(nil),                 // 0: thresh.v1.Problem
-	(*ExtractRequest)(nil),          // 1: thresh.v1.ExtractRequest
-	(*ExtractResponse)(nil),         // 2: thresh.v1.ExtractResponse
-	(*ExtractStreamRequest)(nil),    // 3: thresh.v1.ExtractStreamRequest
-	(*ExtractStreamResponse)(nil),   // 4: thresh.v1.ExtractStreamResponse
-	(*SubmitRequest)(nil),           // 5: thresh.v1.SubmitRequest
-	(*SubmitResponse)(nil),          // 6: thresh.v1.SubmitResponse
-	(*GetResultRequest)(nil),        // 7: thresh.v1.GetResultRequest
-	(*GetResultResponse)(nil),       // 8: thresh.v1.GetResultResponse
-	(*WatchResultsRequest)(nil),     // 9: thresh.v1.WatchResultsRequest
-	(*WatchResultsResponse)(nil),    // 10: thresh.v1.WatchResultsResponse
-	(*AckResultsRequest)(nil),       // 11: thresh.v1.AckResultsRequest
-	(*AckResultsResponse)(nil),      // 12: thresh.v1.AckResultsResponse
-	(*DeleteConsumerRequest)(nil),   // 13: thresh.v1.DeleteConsumerRequest
-	(*DeleteConsumerResponse)(nil),  // 14: thresh.v1.DeleteConsumerResponse
-	(*ReextractRequest)(nil),        // 15: thresh.v1.ReextractRequest
-	(*ReextractResponse)(nil),       // 16: thresh.v1.ReextractResponse
-	(*CorrectRequest)(nil),          // 17: thresh.v1.CorrectRequest
-	(*CorrectResponse)(nil),         // 18: thresh.v1.CorrectResponse
-	(*UndoRequest)(nil),             // 19: thresh.v1.UndoRequest
-	(*UndoResponse)(nil),            // 20: thresh.v1.UndoResponse
-	(*ForgetRequest)(nil),           // 21: thresh.v1.ForgetRequest
-	(*ForgetResponse)(nil),          // 22: thresh.v1.ForgetResponse
-	(*ListCorrectionsRequest)(nil),  // 23: thresh.v1.ListCorrectionsRequest
-	(*ListCorrectionsResponse)(nil), // 24: thresh.v1.ListCorrectionsResponse
-	(*ExportRequest)(nil),           // 25: thresh.v1.ExportRequest
-	(*ExportResponse)(nil),          // 26: thresh.v1.ExportResponse
-	(*ExplainRequest)(nil),          // 27: thresh.v1.ExplainRequest
-	(*ExplainResponse)(nil),         // 28: thresh.v1.ExplainResponse
-	(*ReviewQueueRequest)(nil),      // 29: thresh.v1.ReviewQueueRequest
-	(*ReviewQueueResponse)(nil),     // 30: thresh.v1.ReviewQueueResponse
-	(*CreateModelRequest)(nil),      // 31: thresh.v1.CreateModelRequest
-	(*CreateModelResponse)(nil),     // 32: thresh.v1.CreateModelResponse
-	(*GetModelRequest)(nil),         // 33: thresh.v1.GetModelRequest
-	(*GetModelResponse)(nil),        // 34: thresh.v1.GetModelResponse
-	(*ListModelsRequest)(nil),       // 35: thresh.v1.ListModelsRequest
-	(*ListModelsResponse)(nil),      // 36: thresh.v1.ListModelsResponse
-	(*UpdateModelRequest)(nil),      // 37: thresh.v1.UpdateModelRequest
-	(*UpdateModelResponse)(nil),     // 38: thresh.v1.UpdateModelResponse
-	(*RebuildModelRequest)(nil),     // 39: thresh.v1.RebuildModelRequest
-	(*RebuildModelResponse)(nil),    // 40: thresh.v1.RebuildModelResponse
-	(*DeleteModelRequest)(nil),      // 41: thresh.v1.DeleteModelRequest
-	(*DeleteModelResponse)(nil),     // 42: thresh.v1.DeleteModelResponse
-	(*ListDeadLettersRequest)(nil),  // 43: thresh.v1.ListDeadLettersRequest
-	(*ListDeadLettersResponse)(nil), // 44: thresh.v1.ListDeadLettersResponse
-	(*GetDeadLetterRequest)(nil),    // 45: thresh.v1.GetDeadLetterRequest
-	(*GetDeadLetterResponse)(nil),   // 46: thresh.v1.GetDeadLetterResponse
-	(*RetryDeadLetterRequest)(nil),  // 47: thresh.v1.RetryDeadLetterRequest
-	(*RetryDeadLetterResponse)(nil), // 48: thresh.v1.RetryDeadLetterResponse
-	(*AddDeadLetterRequest)(nil),    // 49: thresh.v1.AddDeadLetterRequest
-	(*AddDeadLetterResponse)(nil),   // 50: thresh.v1.AddDeadLetterResponse
-	(*GetPlaceRequest)(nil),         // 51: thresh.v1.GetPlaceRequest
-	(*GetPlaceResponse)(nil),        // 52: thresh.v1.GetPlaceResponse
-	(*SetPlaceRequest)(nil),         // 53: thresh.v1.SetPlaceRequest
-	(*SetPlaceResponse)(nil),        // 54: thresh.v1.SetPlaceResponse
-	(*Input)(nil),                   // 55: thresh.v1.Input
-	(*Result)(nil),                  // 56: thresh.v1.Result
-	(*Correction)(nil),              // 57: thresh.v1.Correction
-	(*Receipt)(nil),                 // 58: thresh.v1.Receipt
-	(*timestamppb.Timestamp)(nil),   // 59: google.protobuf.Timestamp
-	(*CorrectionSummary)(nil),       // 60: thresh.v1.CorrectionSummary
-	(*Settings)(nil),                // 61: thresh.v1.Settings
-	(*Span)(nil),                    // 62: thresh.v1.Span
-	(*Explanation)(nil),             // 63: thresh.v1.Explanation
-	(*Model)(nil),                   // 64: thresh.v1.Model
-	(*DeadLetter)(nil),              // 65: thresh.v1.DeadLetter
+	(*Problem)(nil),                   // 0: thresh.v1.Problem
+	(*ExtractRequest)(nil),            // 1: thresh.v1.ExtractRequest
+	(*ExtractResponse)(nil),           // 2: thresh.v1.ExtractResponse
+	(*ExtractStreamRequest)(nil),      // 3: thresh.v1.ExtractStreamRequest
+	(*ExtractStreamResponse)(nil),     // 4: thresh.v1.ExtractStreamResponse
+	(*SubmitRequest)(nil),             // 5: thresh.v1.SubmitRequest
+	(*SubmitResponse)(nil),            // 6: thresh.v1.SubmitResponse
+	(*GetResultRequest)(nil),          // 7: thresh.v1.GetResultRequest
+	(*GetResultResponse)(nil),         // 8: thresh.v1.GetResultResponse
+	(*WatchResultsRequest)(nil),       // 9: thresh.v1.WatchResultsRequest
+	(*WatchResultsResponse)(nil),      // 10: thresh.v1.WatchResultsResponse
+	(*AckResultsRequest)(nil),         // 11: thresh.v1.AckResultsRequest
+	(*AckResultsResponse)(nil),        // 12: thresh.v1.AckResultsResponse
+	(*DeleteConsumerRequest)(nil),     // 13: thresh.v1.DeleteConsumerRequest
+	(*DeleteConsumerResponse)(nil),    // 14: thresh.v1.DeleteConsumerResponse
+	(*ReextractRequest)(nil),          // 15: thresh.v1.ReextractRequest
+	(*ReextractResponse)(nil),         // 16: thresh.v1.ReextractResponse
+	(*CorrectRequest)(nil),            // 17: thresh.v1.CorrectRequest
+	(*CorrectResponse)(nil),           // 18: thresh.v1.CorrectResponse
+	(*UndoRequest)(nil),               // 19: thresh.v1.UndoRequest
+	(*UndoResponse)(nil),              // 20: thresh.v1.UndoResponse
+	(*ForgetRequest)(nil),             // 21: thresh.v1.ForgetRequest
+	(*ForgetResponse)(nil),            // 22: thresh.v1.ForgetResponse
+	(*ListCorrectionsRequest)(nil),    // 23: thresh.v1.ListCorrectionsRequest
+	(*ListCorrectionsResponse)(nil),   // 24: thresh.v1.ListCorrectionsResponse
+	(*ExportRequest)(nil),             // 25: thresh.v1.ExportRequest
+	(*ExportResponse)(nil),            // 26: thresh.v1.ExportResponse
+	(*ExplainRequest)(nil),            // 27: thresh.v1.ExplainRequest
+	(*ExplainResponse)(nil),           // 28: thresh.v1.ExplainResponse
+	(*ReviewQueueRequest)(nil),        // 29: thresh.v1.ReviewQueueRequest
+	(*ReviewQueueResponse)(nil),       // 30: thresh.v1.ReviewQueueResponse
+	(*CreateModelRequest)(nil),        // 31: thresh.v1.CreateModelRequest
+	(*CreateModelResponse)(nil),       // 32: thresh.v1.CreateModelResponse
+	(*GetModelRequest)(nil),           // 33: thresh.v1.GetModelRequest
+	(*GetModelResponse)(nil),          // 34: thresh.v1.GetModelResponse
+	(*ListModelsRequest)(nil),         // 35: thresh.v1.ListModelsRequest
+	(*ListModelsResponse)(nil),        // 36: thresh.v1.ListModelsResponse
+	(*UpdateModelRequest)(nil),        // 37: thresh.v1.UpdateModelRequest
+	(*UpdateModelResponse)(nil),       // 38: thresh.v1.UpdateModelResponse
+	(*RebuildModelRequest)(nil),       // 39: thresh.v1.RebuildModelRequest
+	(*RebuildModelResponse)(nil),      // 40: thresh.v1.RebuildModelResponse
+	(*DeleteModelRequest)(nil),        // 41: thresh.v1.DeleteModelRequest
+	(*DeleteModelResponse)(nil),       // 42: thresh.v1.DeleteModelResponse
+	(*ListDeadLettersRequest)(nil),    // 43: thresh.v1.ListDeadLettersRequest
+	(*ListDeadLettersResponse)(nil),   // 44: thresh.v1.ListDeadLettersResponse
+	(*GetDeadLetterRequest)(nil),      // 45: thresh.v1.GetDeadLetterRequest
+	(*GetDeadLetterResponse)(nil),     // 46: thresh.v1.GetDeadLetterResponse
+	(*RetryDeadLetterRequest)(nil),    // 47: thresh.v1.RetryDeadLetterRequest
+	(*RetryDeadLetterResponse)(nil),   // 48: thresh.v1.RetryDeadLetterResponse
+	(*DiscardDeadLetterRequest)(nil),  // 49: thresh.v1.DiscardDeadLetterRequest
+	(*DiscardDeadLetterResponse)(nil), // 50: thresh.v1.DiscardDeadLetterResponse
+	(*AddDeadLetterRequest)(nil),      // 51: thresh.v1.AddDeadLetterRequest
+	(*AddDeadLetterResponse)(nil),     // 52: thresh.v1.AddDeadLetterResponse
+	(*GetPlaceRequest)(nil),           // 53: thresh.v1.GetPlaceRequest
+	(*GetPlaceResponse)(nil),          // 54: thresh.v1.GetPlaceResponse
+	(*SetPlaceRequest)(nil),           // 55: thresh.v1.SetPlaceRequest
+	(*SetPlaceResponse)(nil),          // 56: thresh.v1.SetPlaceResponse
+	(*Input)(nil),                     // 57: thresh.v1.Input
+	(*Result)(nil),                    // 58: thresh.v1.Result
+	(*Correction)(nil),                // 59: thresh.v1.Correction
+	(*Receipt)(nil),                   // 60: thresh.v1.Receipt
+	(*timestamppb.Timestamp)(nil),     // 61: google.protobuf.Timestamp
+	(*CorrectionSummary)(nil),         // 62: thresh.v1.CorrectionSummary
+	(*Settings)(nil),                  // 63: thresh.v1.Settings
+	(*Span)(nil),                      // 64: thresh.v1.Span
+	(*Explanation)(nil),               // 65: thresh.v1.Explanation
+	(*Model)(nil),                     // 66: thresh.v1.Model
+	(*DeadLetter)(nil),                // 67: thresh.v1.DeadLetter
 }
 var file_thresh_v1_service_proto_depIdxs = []int32{
-	55, // 0: thresh.v1.ExtractRequest.input:type_name -> thresh.v1.Input
-	56, // 1: thresh.v1.ExtractResponse.results:type_name -> thresh.v1.Result
-	55, // 2: thresh.v1.ExtractStreamRequest.input:type_name -> thresh.v1.Input
-	56, // 3: thresh.v1.ExtractStreamResponse.results:type_name -> thresh.v1.Result
+	57, // 0: thresh.v1.ExtractRequest.input:type_name -> thresh.v1.Input
+	58, // 1: thresh.v1.ExtractResponse.results:type_name -> thresh.v1.Result
+	57, // 2: thresh.v1.ExtractStreamRequest.input:type_name -> thresh.v1.Input
+	58, // 3: thresh.v1.ExtractStreamResponse.results:type_name -> thresh.v1.Result
 	0,  // 4: thresh.v1.ExtractStreamResponse.problem:type_name -> thresh.v1.Problem
-	55, // 5: thresh.v1.SubmitRequest.inputs:type_name -> thresh.v1.Input
-	56, // 6: thresh.v1.GetResultResponse.result:type_name -> thresh.v1.Result
-	56, // 7: thresh.v1.WatchResultsResponse.results:type_name -> thresh.v1.Result
-	57, // 8: thresh.v1.CorrectRequest.corrections:type_name -> thresh.v1.Correction
-	58, // 9: thresh.v1.CorrectResponse.receipts:type_name -> thresh.v1.Receipt
-	59, // 10: thresh.v1.UndoRequest.since:type_name -> google.protobuf.Timestamp
-	60, // 11: thresh.v1.ListCorrectionsResponse.corrections:type_name -> thresh.v1.CorrectionSummary
-	61, // 12: thresh.v1.ExportResponse.settings:type_name -> thresh.v1.Settings
-	57, // 13: thresh.v1.ExportResponse.corrections:type_name -> thresh.v1.Correction
-	55, // 14: thresh.v1.ExplainRequest.input:type_name -> thresh.v1.Input
-	62, // 15: thresh.v1.ExplainRequest.span:type_name -> thresh.v1.Span
-	63, // 16: thresh.v1.ExplainResponse.explanation:type_name -> thresh.v1.Explanation
-	56, // 17: thresh.v1.ReviewQueueResponse.results:type_name -> thresh.v1.Result
-	61, // 18: thresh.v1.CreateModelRequest.settings:type_name -> thresh.v1.Settings
-	64, // 19: thresh.v1.CreateModelResponse.model:type_name -> thresh.v1.Model
-	64, // 20: thresh.v1.GetModelResponse.model:type_name -> thresh.v1.Model
-	64, // 21: thresh.v1.ListModelsResponse.models:type_name -> thresh.v1.Model
-	61, // 22: thresh.v1.UpdateModelRequest.settings:type_name -> thresh.v1.Settings
-	64, // 23: thresh.v1.UpdateModelResponse.model:type_name -> thresh.v1.Model
-	65, // 24: thresh.v1.ListDeadLettersResponse.letters:type_name -> thresh.v1.DeadLetter
-	65, // 25: thresh.v1.GetDeadLetterResponse.letter:type_name -> thresh.v1.DeadLetter
-	55, // 26: thresh.v1.AddDeadLetterRequest.input:type_name -> thresh.v1.Input
+	57, // 5: thresh.v1.SubmitRequest.inputs:type_name -> thresh.v1.Input
+	58, // 6: thresh.v1.GetResultResponse.result:type_name -> thresh.v1.Result
+	58, // 7: thresh.v1.WatchResultsResponse.results:type_name -> thresh.v1.Result
+	59, // 8: thresh.v1.CorrectRequest.corrections:type_name -> thresh.v1.Correction
+	60, // 9: thresh.v1.CorrectResponse.receipts:type_name -> thresh.v1.Receipt
+	61, // 10: thresh.v1.UndoRequest.since:type_name -> google.protobuf.Timestamp
+	62, // 11: thresh.v1.ListCorrectionsResponse.corrections:type_name -> thresh.v1.CorrectionSummary
+	63, // 12: thresh.v1.ExportResponse.settings:type_name -> thresh.v1.Settings
+	59, // 13: thresh.v1.ExportResponse.corrections:type_name -> thresh.v1.Correction
+	57, // 14: thresh.v1.ExplainRequest.input:type_name -> thresh.v1.Input
+	64, // 15: thresh.v1.ExplainRequest.span:type_name -> thresh.v1.Span
+	65, // 16: thresh.v1.ExplainResponse.explanation:type_name -> thresh.v1.Explanation
+	58, // 17: thresh.v1.ReviewQueueResponse.results:type_name -> thresh.v1.Result
+	63, // 18: thresh.v1.CreateModelRequest.settings:type_name -> thresh.v1.Settings
+	66, // 19: thresh.v1.CreateModelResponse.model:type_name -> thresh.v1.Model
+	66, // 20: thresh.v1.GetModelResponse.model:type_name -> thresh.v1.Model
+	66, // 21: thresh.v1.ListModelsResponse.models:type_name -> thresh.v1.Model
+	63, // 22: thresh.v1.UpdateModelRequest.settings:type_name -> thresh.v1.Settings
+	66, // 23: thresh.v1.UpdateModelResponse.model:type_name -> thresh.v1.Model
+	67, // 24: thresh.v1.ListDeadLettersResponse.letters:type_name -> thresh.v1.DeadLetter
+	67, // 25: thresh.v1.GetDeadLetterResponse.letter:type_name -> thresh.v1.DeadLetter
+	57, // 26: thresh.v1.AddDeadLetterRequest.input:type_name -> thresh.v1.Input
 	0,  // 27: thresh.v1.AddDeadLetterRequest.problem:type_name -> thresh.v1.Problem
 	1,  // 28: thresh.v1.ThreshService.Extract:input_type -> thresh.v1.ExtractRequest
 	3,  // 29: thresh.v1.ThreshService.ExtractStream:input_type -> thresh.v1.ExtractStreamRequest
@@ -3317,38 +3417,40 @@ var file_thresh_v1_service_proto_depIdxs = []int32{
 	43, // 49: thresh.v1.ThreshService.ListDeadLetters:input_type -> thresh.v1.ListDeadLettersRequest
 	45, // 50: thresh.v1.ThreshService.GetDeadLetter:input_type -> thresh.v1.GetDeadLetterRequest
 	47, // 51: thresh.v1.ThreshService.RetryDeadLetter:input_type -> thresh.v1.RetryDeadLetterRequest
-	49, // 52: thresh.v1.ThreshService.AddDeadLetter:input_type -> thresh.v1.AddDeadLetterRequest
-	51, // 53: thresh.v1.ThreshService.GetPlace:input_type -> thresh.v1.GetPlaceRequest
-	53, // 54: thresh.v1.ThreshService.SetPlace:input_type -> thresh.v1.SetPlaceRequest
-	2,  // 55: thresh.v1.ThreshService.Extract:output_type -> thresh.v1.ExtractResponse
-	4,  // 56: thresh.v1.ThreshService.ExtractStream:output_type -> thresh.v1.ExtractStreamResponse
-	6,  // 57: thresh.v1.ThreshService.Submit:output_type -> thresh.v1.SubmitResponse
-	8,  // 58: thresh.v1.ThreshService.GetResult:output_type -> thresh.v1.GetResultResponse
-	10, // 59: thresh.v1.ThreshService.WatchResults:output_type -> thresh.v1.WatchResultsResponse
-	12, // 60: thresh.v1.ThreshService.AckResults:output_type -> thresh.v1.AckResultsResponse
-	14, // 61: thresh.v1.ThreshService.DeleteConsumer:output_type -> thresh.v1.DeleteConsumerResponse
-	16, // 62: thresh.v1.ThreshService.Reextract:output_type -> thresh.v1.ReextractResponse
-	18, // 63: thresh.v1.ThreshService.Correct:output_type -> thresh.v1.CorrectResponse
-	20, // 64: thresh.v1.ThreshService.Undo:output_type -> thresh.v1.UndoResponse
-	22, // 65: thresh.v1.ThreshService.Forget:output_type -> thresh.v1.ForgetResponse
-	24, // 66: thresh.v1.ThreshService.ListCorrections:output_type -> thresh.v1.ListCorrectionsResponse
-	26, // 67: thresh.v1.ThreshService.Export:output_type -> thresh.v1.ExportResponse
-	28, // 68: thresh.v1.ThreshService.Explain:output_type -> thresh.v1.ExplainResponse
-	30, // 69: thresh.v1.ThreshService.ReviewQueue:output_type -> thresh.v1.ReviewQueueResponse
-	32, // 70: thresh.v1.ThreshService.CreateModel:output_type -> thresh.v1.CreateModelResponse
-	34, // 71: thresh.v1.ThreshService.GetModel:output_type -> thresh.v1.GetModelResponse
-	36, // 72: thresh.v1.ThreshService.ListModels:output_type -> thresh.v1.ListModelsResponse
-	38, // 73: thresh.v1.ThreshService.UpdateModel:output_type -> thresh.v1.UpdateModelResponse
-	40, // 74: thresh.v1.ThreshService.RebuildModel:output_type -> thresh.v1.RebuildModelResponse
-	42, // 75: thresh.v1.ThreshService.DeleteModel:output_type -> thresh.v1.DeleteModelResponse
-	44, // 76: thresh.v1.ThreshService.ListDeadLetters:output_type -> thresh.v1.ListDeadLettersResponse
-	46, // 77: thresh.v1.ThreshService.GetDeadLetter:output_type -> thresh.v1.GetDeadLetterResponse
-	48, // 78: thresh.v1.ThreshService.RetryDeadLetter:output_type -> thresh.v1.RetryDeadLetterResponse
-	50, // 79: thresh.v1.ThreshService.AddDeadLetter:output_type -> thresh.v1.AddDeadLetterResponse
-	52, // 80: thresh.v1.ThreshService.GetPlace:output_type -> thresh.v1.GetPlaceResponse
-	54, // 81: thresh.v1.ThreshService.SetPlace:output_type -> thresh.v1.SetPlaceResponse
-	55, // [55:82] is the sub-list for method output_type
-	28, // [28:55] is the sub-list for method input_type
+	49, // 52: thresh.v1.ThreshService.DiscardDeadLetter:input_type -> thresh.v1.DiscardDeadLetterRequest
+	51, // 53: thresh.v1.ThreshService.AddDeadLetter:input_type -> thresh.v1.AddDeadLetterRequest
+	53, // 54: thresh.v1.ThreshService.GetPlace:input_type -> thresh.v1.GetPlaceRequest
+	55, // 55: thresh.v1.ThreshService.SetPlace:input_type -> thresh.v1.SetPlaceRequest
+	2,  // 56: thresh.v1.ThreshService.Extract:output_type -> thresh.v1.ExtractResponse
+	4,  // 57: thresh.v1.ThreshService.ExtractStream:output_type -> thresh.v1.ExtractStreamResponse
+	6,  // 58: thresh.v1.ThreshService.Submit:output_type -> thresh.v1.SubmitResponse
+	8,  // 59: thresh.v1.ThreshService.GetResult:output_type -> thresh.v1.GetResultResponse
+	10, // 60: thresh.v1.ThreshService.WatchResults:output_type -> thresh.v1.WatchResultsResponse
+	12, // 61: thresh.v1.ThreshService.AckResults:output_type -> thresh.v1.AckResultsResponse
+	14, // 62: thresh.v1.ThreshService.DeleteConsumer:output_type -> thresh.v1.DeleteConsumerResponse
+	16, // 63: thresh.v1.ThreshService.Reextract:output_type -> thresh.v1.ReextractResponse
+	18, // 64: thresh.v1.ThreshService.Correct:output_type -> thresh.v1.CorrectResponse
+	20, // 65: thresh.v1.ThreshService.Undo:output_type -> thresh.v1.UndoResponse
+	22, // 66: thresh.v1.ThreshService.Forget:output_type -> thresh.v1.ForgetResponse
+	24, // 67: thresh.v1.ThreshService.ListCorrections:output_type -> thresh.v1.ListCorrectionsResponse
+	26, // 68: thresh.v1.ThreshService.Export:output_type -> thresh.v1.ExportResponse
+	28, // 69: thresh.v1.ThreshService.Explain:output_type -> thresh.v1.ExplainResponse
+	30, // 70: thresh.v1.ThreshService.ReviewQueue:output_type -> thresh.v1.ReviewQueueResponse
+	32, // 71: thresh.v1.ThreshService.CreateModel:output_type -> thresh.v1.CreateModelResponse
+	34, // 72: thresh.v1.ThreshService.GetModel:output_type -> thresh.v1.GetModelResponse
+	36, // 73: thresh.v1.ThreshService.ListModels:output_type -> thresh.v1.ListModelsResponse
+	38, // 74: thresh.v1.ThreshService.UpdateModel:output_type -> thresh.v1.UpdateModelResponse
+	40, // 75: thresh.v1.ThreshService.RebuildModel:output_type -> thresh.v1.RebuildModelResponse
+	42, // 76: thresh.v1.ThreshService.DeleteModel:output_type -> thresh.v1.DeleteModelResponse
+	44, // 77: thresh.v1.ThreshService.ListDeadLetters:output_type -> thresh.v1.ListDeadLettersResponse
+	46, // 78: thresh.v1.ThreshService.GetDeadLetter:output_type -> thresh.v1.GetDeadLetterResponse
+	48, // 79: thresh.v1.ThreshService.RetryDeadLetter:output_type -> thresh.v1.RetryDeadLetterResponse
+	50, // 80: thresh.v1.ThreshService.DiscardDeadLetter:output_type -> thresh.v1.DiscardDeadLetterResponse
+	52, // 81: thresh.v1.ThreshService.AddDeadLetter:output_type -> thresh.v1.AddDeadLetterResponse
+	54, // 82: thresh.v1.ThreshService.GetPlace:output_type -> thresh.v1.GetPlaceResponse
+	56, // 83: thresh.v1.ThreshService.SetPlace:output_type -> thresh.v1.SetPlaceResponse
+	56, // [56:84] is the sub-list for method output_type
+	28, // [28:56] is the sub-list for method input_type
 	28, // [28:28] is the sub-list for extension type_name
 	28, // [28:28] is the sub-list for extension extendee
 	0,  // [0:28] is the sub-list for field type_name
@@ -3363,13 +3465,14 @@ func file_thresh_v1_service_proto_init() {
 	file_thresh_v1_document_proto_init()
 	file_thresh_v1_model_proto_init()
 	file_thresh_v1_result_proto_init()
+	file_thresh_v1_service_proto_msgTypes[0].OneofWrappers = []any{}
 	type x struct{}
 	out := protoimpl.TypeBuilder{
 		File: protoimpl.DescBuilder{
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_thresh_v1_service_proto_rawDesc), len(file_thresh_v1_service_proto_rawDesc)),
 			NumEnums:      0,
-			NumMessages:   55,
+			NumMessages:   57,
 			NumExtensions: 0,
 			NumServices:   1,
 		},

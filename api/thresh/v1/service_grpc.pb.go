@@ -19,33 +19,34 @@ import (
 const _ = grpc.SupportPackageIsVersion9
 
 const (
-	ThreshService_Extract_FullMethodName         = "/thresh.v1.ThreshService/Extract"
-	ThreshService_ExtractStream_FullMethodName   = "/thresh.v1.ThreshService/ExtractStream"
-	ThreshService_Submit_FullMethodName          = "/thresh.v1.ThreshService/Submit"
-	ThreshService_GetResult_FullMethodName       = "/thresh.v1.ThreshService/GetResult"
-	ThreshService_WatchResults_FullMethodName    = "/thresh.v1.ThreshService/WatchResults"
-	ThreshService_AckResults_FullMethodName      = "/thresh.v1.ThreshService/AckResults"
-	ThreshService_DeleteConsumer_FullMethodName  = "/thresh.v1.ThreshService/DeleteConsumer"
-	ThreshService_Reextract_FullMethodName       = "/thresh.v1.ThreshService/Reextract"
-	ThreshService_Correct_FullMethodName         = "/thresh.v1.ThreshService/Correct"
-	ThreshService_Undo_FullMethodName            = "/thresh.v1.ThreshService/Undo"
-	ThreshService_Forget_FullMethodName          = "/thresh.v1.ThreshService/Forget"
-	ThreshService_ListCorrections_FullMethodName = "/thresh.v1.ThreshService/ListCorrections"
-	ThreshService_Export_FullMethodName          = "/thresh.v1.ThreshService/Export"
-	ThreshService_Explain_FullMethodName         = "/thresh.v1.ThreshService/Explain"
-	ThreshService_ReviewQueue_FullMethodName     = "/thresh.v1.ThreshService/ReviewQueue"
-	ThreshService_CreateModel_FullMethodName     = "/thresh.v1.ThreshService/CreateModel"
-	ThreshService_GetModel_FullMethodName        = "/thresh.v1.ThreshService/GetModel"
-	ThreshService_ListModels_FullMethodName      = "/thresh.v1.ThreshService/ListModels"
-	ThreshService_UpdateModel_FullMethodName     = "/thresh.v1.ThreshService/UpdateModel"
-	ThreshService_RebuildModel_FullMethodName    = "/thresh.v1.ThreshService/RebuildModel"
-	ThreshService_DeleteModel_FullMethodName     = "/thresh.v1.ThreshService/DeleteModel"
-	ThreshService_ListDeadLetters_FullMethodName = "/thresh.v1.ThreshService/ListDeadLetters"
-	ThreshService_GetDeadLetter_FullMethodName   = "/thresh.v1.ThreshService/GetDeadLetter"
-	ThreshService_RetryDeadLetter_FullMethodName = "/thresh.v1.ThreshService/RetryDeadLetter"
-	ThreshService_AddDeadLetter_FullMethodName   = "/thresh.v1.ThreshService/AddDeadLetter"
-	ThreshService_GetPlace_FullMethodName        = "/thresh.v1.ThreshService/GetPlace"
-	ThreshService_SetPlace_FullMethodName        = "/thresh.v1.ThreshService/SetPlace"
+	ThreshService_Extract_FullMethodName           = "/thresh.v1.ThreshService/Extract"
+	ThreshService_ExtractStream_FullMethodName     = "/thresh.v1.ThreshService/ExtractStream"
+	ThreshService_Submit_FullMethodName            = "/thresh.v1.ThreshService/Submit"
+	ThreshService_GetResult_FullMethodName         = "/thresh.v1.ThreshService/GetResult"
+	ThreshService_WatchResults_FullMethodName      = "/thresh.v1.ThreshService/WatchResults"
+	ThreshService_AckResults_FullMethodName        = "/thresh.v1.ThreshService/AckResults"
+	ThreshService_DeleteConsumer_FullMethodName    = "/thresh.v1.ThreshService/DeleteConsumer"
+	ThreshService_Reextract_FullMethodName         = "/thresh.v1.ThreshService/Reextract"
+	ThreshService_Correct_FullMethodName           = "/thresh.v1.ThreshService/Correct"
+	ThreshService_Undo_FullMethodName              = "/thresh.v1.ThreshService/Undo"
+	ThreshService_Forget_FullMethodName            = "/thresh.v1.ThreshService/Forget"
+	ThreshService_ListCorrections_FullMethodName   = "/thresh.v1.ThreshService/ListCorrections"
+	ThreshService_Export_FullMethodName            = "/thresh.v1.ThreshService/Export"
+	ThreshService_Explain_FullMethodName           = "/thresh.v1.ThreshService/Explain"
+	ThreshService_ReviewQueue_FullMethodName       = "/thresh.v1.ThreshService/ReviewQueue"
+	ThreshService_CreateModel_FullMethodName       = "/thresh.v1.ThreshService/CreateModel"
+	ThreshService_GetModel_FullMethodName          = "/thresh.v1.ThreshService/GetModel"
+	ThreshService_ListModels_FullMethodName        = "/thresh.v1.ThreshService/ListModels"
+	ThreshService_UpdateModel_FullMethodName       = "/thresh.v1.ThreshService/UpdateModel"
+	ThreshService_RebuildModel_FullMethodName      = "/thresh.v1.ThreshService/RebuildModel"
+	ThreshService_DeleteModel_FullMethodName       = "/thresh.v1.ThreshService/DeleteModel"
+	ThreshService_ListDeadLetters_FullMethodName   = "/thresh.v1.ThreshService/ListDeadLetters"
+	ThreshService_GetDeadLetter_FullMethodName     = "/thresh.v1.ThreshService/GetDeadLetter"
+	ThreshService_RetryDeadLetter_FullMethodName   = "/thresh.v1.ThreshService/RetryDeadLetter"
+	ThreshService_DiscardDeadLetter_FullMethodName = "/thresh.v1.ThreshService/DiscardDeadLetter"
+	ThreshService_AddDeadLetter_FullMethodName     = "/thresh.v1.ThreshService/AddDeadLetter"
+	ThreshService_GetPlace_FullMethodName          = "/thresh.v1.ThreshService/GetPlace"
+	ThreshService_SetPlace_FullMethodName          = "/thresh.v1.ThreshService/SetPlace"
 )
 
 // ThreshServiceClient is the client API for ThreshService service.
@@ -103,6 +104,8 @@ type ThreshServiceClient interface {
 	GetDeadLetter(ctx context.Context, in *GetDeadLetterRequest, opts ...grpc.CallOption) (*GetDeadLetterResponse, error)
 	// RetryDeadLetter puts a dead letter's message back on its stream, and removes the letter.
 	RetryDeadLetter(ctx context.Context, in *RetryDeadLetterRequest, opts ...grpc.CallOption) (*RetryDeadLetterResponse, error)
+	// DiscardDeadLetter erases a dead letter.
+	DiscardDeadLetter(ctx context.Context, in *DiscardDeadLetterRequest, opts ...grpc.CallOption) (*DiscardDeadLetterResponse, error)
 	// AddDeadLetter keeps a document that Submit refused, for a source that nobody is watching.
 	AddDeadLetter(ctx context.Context, in *AddDeadLetterRequest, opts ...grpc.CallOption) (*AddDeadLetterResponse, error)
 	// GetPlace returns how far a source, such as a mailbox, has been read for a model.
@@ -380,6 +383,16 @@ func (c *threshServiceClient) RetryDeadLetter(ctx context.Context, in *RetryDead
 	return out, nil
 }
 
+func (c *threshServiceClient) DiscardDeadLetter(ctx context.Context, in *DiscardDeadLetterRequest, opts ...grpc.CallOption) (*DiscardDeadLetterResponse, error) {
+	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
+	out := new(DiscardDeadLetterResponse)
+	err := c.cc.Invoke(ctx, ThreshService_DiscardDeadLetter_FullMethodName, in, out, cOpts...)
+	if err != nil {
+		return nil, err
+	}
+	return out, nil
+}
+
 func (c *threshServiceClient) AddDeadLetter(ctx context.Context, in *AddDeadLetterRequest, opts ...grpc.CallOption) (*AddDeadLetterResponse, error) {
 	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
 	out := new(AddDeadLetterResponse)
@@ -465,6 +478,8 @@ type ThreshServiceServer interface {
 	GetDeadLetter(context.Context, *GetDeadLetterRequest) (*GetDeadLetterResponse, error)
 	// RetryDeadLetter puts a dead letter's message back on its stream, and removes the letter.
 	RetryDeadLetter(context.Context, *RetryDeadLetterRequest) (*RetryDeadLetterResponse, error)
+	// DiscardDeadLetter erases a dead letter.
+	DiscardDeadLetter(context.Context, *DiscardDeadLetterRequest) (*DiscardDeadLetterResponse, error)
 	// AddDeadLetter keeps a document that Submit refused, for a source that nobody is watching.
 	AddDeadLetter(context.Context, *AddDeadLetterRequest) (*AddDeadLetterResponse, error)
 	// GetPlace returns how far a source, such as a mailbox, has been read for a model.
@@ -552,6 +567,9 @@ func (UnimplementedThreshServiceServer) GetDeadLetter(context.Context, *GetDeadL
 }
 func (UnimplementedThreshServiceServer) RetryDeadLetter(context.Context, *RetryDeadLetterRequest) (*RetryDeadLetterResponse, error) {
 	return nil, status.Error(codes.Unimplemented, "method RetryDeadLetter not implemented")
+}
+func (UnimplementedThreshServiceServer) DiscardDeadLetter(context.Context, *DiscardDeadLetterRequest) (*DiscardDeadLetterResponse, error) {
+	return nil, status.Error(codes.Unimplemented, "method DiscardDeadLetter not implemented")
 }
 func (UnimplementedThreshServiceServer) AddDeadLetter(context.Context, *AddDeadLetterRequest) (*AddDeadLetterResponse, error) {
 	return nil, status.Error(codes.Unimplemented, "method AddDeadLetter not implemented")
@@ -990,6 +1008,24 @@ func _ThreshService_RetryDeadLetter_Handler(srv interface{}, ctx context.Context
 	return interceptor(ctx, in, info, handler)
 }
 
+func _ThreshService_DiscardDeadLetter_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
+	in := new(DiscardDeadLetterRequest)
+	if err := dec(in); err != nil {
+		return nil, err
+	}
+	if interceptor == nil {
+		return srv.(ThreshServiceServer).DiscardDeadLetter(ctx, in)
+	}
+	info := &grpc.UnaryServerInfo{
+		Server:     srv,
+		FullMethod: ThreshService_DiscardDeadLetter_FullMethodName,
+	}
+	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
+		return srv.(ThreshServiceServer).DiscardDeadLetter(ctx, req.(*DiscardDeadLetterRequest))
+	}
+	return interceptor(ctx, in, info, handler)
+}
+
 func _ThreshService_AddDeadLetter_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
 	in := new(AddDeadLetterRequest)
 	if err := dec(in); err != nil {
@@ -1134,6 +1170,10 @@ var ThreshService_ServiceDesc = grpc.ServiceDesc{
 		{
 			MethodName: "RetryDeadLetter",
 			Handler:    _ThreshService_RetryDeadLetter_Handler,
+		},
+		{
+			MethodName: "DiscardDeadLetter",
+			Handler:    _ThreshService_DiscardDeadLetter_Handler,
 		},
 		{
 			MethodName: "AddDeadLetter",
