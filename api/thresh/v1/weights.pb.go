@@ -248,7 +248,9 @@ type Gauge struct {
 	// The fillers that were expected.
 	Expected float64 `protobuf:"fixed64,7,opt,name=expected,proto3" json:"expected,omitempty"`
 	// The learning curve.
-	Curve         []*CurvePoint `protobuf:"bytes,8,rep,name=curve,proto3" json:"curve,omitempty"`
+	Curve []*CurvePoint `protobuf:"bytes,8,rep,name=curve,proto3" json:"curve,omitempty"`
+	// The coefficients that turn a score into the log-odds of being right.
+	Calibration   []float64 `protobuf:"fixed64,9,rep,packed,name=calibration,proto3" json:"calibration,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -339,12 +341,19 @@ func (x *Gauge) GetCurve() []*CurvePoint {
 	return nil
 }
 
+func (x *Gauge) GetCalibration() []float64 {
+	if x != nil {
+		return x.Calibration
+	}
+	return nil
+}
+
 // Answer is what the corrections in force say of one slot in one text.
 type Answer struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// The text's content hash.
 	ContentHash string `protobuf:"bytes,1,opt,name=content_hash,json=contentHash,proto3" json:"content_hash,omitempty"`
-	// The version of the latest of those corrections; zero if none is left.
+	// The version of the correction that gave the fillers, or else of the first; zero if none is left.
 	Version uint64 `protobuf:"varint,2,opt,name=version,proto3" json:"version,omitempty"`
 	// Their combined verdict, with places only and no text.
 	Verdict       *Verdict `protobuf:"bytes,3,opt,name=verdict,proto3" json:"verdict,omitempty"`
@@ -534,7 +543,7 @@ const file_thresh_v1_weights_proto_rawDesc = "" +
 	"\x06digest\x18\x04 \x01(\x06R\x06digest\x12\x1a\n" +
 	"\bfeatures\x18\x05 \x01(\x05R\bfeatures\x12(\n" +
 	"\x06gauges\x18\x06 \x03(\v2\x10.thresh.v1.GaugeR\x06gauges\x12+\n" +
-	"\aanswers\x18\a \x03(\v2\x11.thresh.v1.AnswerR\aanswers\"\xef\x01\n" +
+	"\aanswers\x18\a \x03(\v2\x11.thresh.v1.AnswerR\aanswers\"\x91\x02\n" +
 	"\x05Gauge\x12 \n" +
 	"\vcorrections\x18\x01 \x01(\x05R\vcorrections\x12\x14\n" +
 	"\x05right\x18\x02 \x03(\x02R\x05right\x12\x14\n" +
@@ -544,7 +553,8 @@ const file_thresh_v1_weights_proto_rawDesc = "" +
 	"\vgiven_right\x18\x06 \x01(\x01R\n" +
 	"givenRight\x12\x1a\n" +
 	"\bexpected\x18\a \x01(\x01R\bexpected\x12+\n" +
-	"\x05curve\x18\b \x03(\v2\x15.thresh.v1.CurvePointR\x05curve\"s\n" +
+	"\x05curve\x18\b \x03(\v2\x15.thresh.v1.CurvePointR\x05curve\x12 \n" +
+	"\vcalibration\x18\t \x03(\x01R\vcalibration\"s\n" +
 	"\x06Answer\x12!\n" +
 	"\fcontent_hash\x18\x01 \x01(\tR\vcontentHash\x12\x18\n" +
 	"\aversion\x18\x02 \x01(\x04R\aversion\x12,\n" +

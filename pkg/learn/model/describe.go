@@ -1,0 +1,100 @@
+package model
+
+import (
+	"fmt"
+
+	threshv1 "github.com/thresh-ie/thresh/api/thresh/v1"
+	"github.com/thresh-ie/thresh/pkg/fault"
+	"github.com/thresh-ie/thresh/pkg/learn/tagger"
+	"github.com/thresh-ie/thresh/pkg/learn/verdict"
+	"github.com/thresh-ie/thresh/pkg/learn/winnow"
+	"github.com/thresh-ie/thresh/pkg/text/document"
+)
+
+// DefaultReasons is how many reasons an explanation gives, unless it is asked for another number.
+const DefaultReasons = 12
+
+// Version is the version being served; zero before the first.
+func (r *Replica) Version() uint64 {
+	r.mu.RLock()
+	defer r.mu.RUnlock()
+	return r.version
+}
+
+// Settings returns the settings at that version, which the caller must not change.
+func (r *Replica) Settings() *threshv1.Settings {
+	r.mu.RLock()
+	defer r.mu.RUnlock()
+	return r.settings
+}
+
+// Bytes estimates the memory of the weights and the corrected answers.
+func (r *Replica) Bytes() int {
+	const perAnswer = 128
+	r.mu.RLock()
+	defer r.mu.RUnlock()
+	if r.tables == nil {
+		return 0
+	}
+	total := r.weights.Bytes()
+	for i := range r.slots {
+		total += perAnswer * len(r.slots[i].answers)
+	}
+	return total
+}
+
+// Describe returns the model as it is served, with each slot's live quality.
+func (r *Replica) Describe() *threshv1.Model {
+	r.mu.RLock()
+	defer r.mu.RUnlock()
+	m := &threshv1.Model{Name: r.name, Version: r.version, LiveVersion: r.version, Settings: r.settings, Corrections: r.corrections}
+	if r.tables == nil {
+		return m
+	}
+	m.Fingerprint, m.TableBytes = r.engine.fingerprint, uint64(r.weights.Bytes())
+	for _, given := range r.settings.GetSlots() {
+		s := &r.slots[r.slotIndex(given.GetName())]
+		quality := s.gauge.Quality(given.GetPrecision())
+		quality.Slot, quality.Features, quality.Digest = s.name, s.features, fmt.Sprintf("%016x", r.weights.Digest(s.unit))
+		m.Quality = append(m.Quality, quality)
+	}
+	return m
+}
+
+// Explain says what the weights make of any range as a filler of a slot, whether or not it was
+// found, and whatever a correction says of it. A limit of zero means DefaultReasons.
+func (r *Replica) Explain(doc *document.Document, span *threshv1.Span, limit int) (*threshv1.Explanation, error) {
+	place, err := verdict.Locate(span, doc, document.NewOffsets(doc.Text))
+	if err != nil {
+		return nil, fault.New(fault.BadRequest, "%w", err)
+	}
+	r.mu.RLock()
+	defer r.mu.RUnlock()
+	if r.tables == nil {
+		return nil, errNotLoaded
+	}
+	index := r.slotIndex(span.GetLabel())
+	if index < 0 {
+		return nil, fault.New(fault.BadRequest, "the model has no slot %.80q", span.GetLabel())
+	}
+	score, reasons := r.weights.Explain(doc, index, place)
+	asked, leads := tagger.Candidate{Range: place, Slot: index, Score: score}, true
+	for _, c := range r.weights.Propose(nil, doc) {
+		leads = leads && (c.Slot != index || c.Range == place || ahead(asked, c))
+	}
+	s := &r.slots[index]
+	explanation := &threshv1.Explanation{
+		ModelVersion: r.version,
+		Confidence:   float32(winnow.Sigmoid(s.calibration.LogOdds(score, leads))),
+		Threshold:    float32(s.gauge.Threshold(s.settings.GetPrecision())),
+	}
+	if limit <= 0 {
+		limit = DefaultReasons
+	}
+	for _, reason := range reasons[:min(limit, len(reasons))] {
+		explanation.Reasons = append(explanation.Reasons, &threshv1.Reason{
+			Classifier: reason.Classifier, Feature: reason.Feature, Text: reason.Text, Weight: float32(reason.Weight),
+		})
+	}
+	return explanation, nil
+}

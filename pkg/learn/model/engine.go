@@ -1,0 +1,37 @@
+package model
+
+import (
+	"slices"
+
+	threshv1 "github.com/thresh-ie/thresh/api/thresh/v1"
+	"github.com/thresh-ie/thresh/pkg/fault"
+	"github.com/thresh-ie/thresh/pkg/learn/tagger"
+)
+
+// foldVersion is part of every fingerprint. Raise it when the same log would give other
+// weights or gauges, so that checkpoints and snapshots from before are not used.
+const foldVersion = 1
+
+// engine is a model's recipe, applied to its slots. Trainers and replicas derive the same one.
+type engine struct {
+	source      string // the recipe, as the settings give it
+	tagger      tagger.Tagger
+	fingerprint string
+	units       [][]string
+}
+
+// engineFor returns the engine for some settings: `current` itself if it fits. It may be nil.
+func engineFor(settings *threshv1.Settings, current *engine) (*engine, error) {
+	next := engine{source: settings.GetRecipe()}
+	if current != nil && current.source == next.source {
+		next = *current
+	} else {
+		return nil, fault.New(fault.BadRecipe, "there are no recipes for fold version %d", foldVersion)
+	}
+	// The order in which the settings list the slots is for display, and changes no weight.
+	next.units = next.tagger.Units(slices.Sorted(slices.Values(slotNames(settings))))
+	if current != nil && current.source == next.source && slices.EqualFunc(current.units, next.units, slices.Equal) {
+		return current, nil
+	}
+	return &next, nil
+}

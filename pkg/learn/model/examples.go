@@ -1,0 +1,99 @@
+package model
+
+import (
+	"container/list"
+	"sync"
+	"sync/atomic"
+
+	threshv1 "github.com/thresh-ie/thresh/api/thresh/v1"
+	"github.com/thresh-ie/thresh/pkg/fault"
+	"github.com/thresh-ie/thresh/pkg/learn/tagger"
+	"github.com/thresh-ie/thresh/pkg/text/document"
+	"github.com/thresh-ie/thresh/pkg/wire"
+)
+
+// exampleBudget is how many bytes of examples are kept for a tagger that rehearses.
+const exampleBudget = 16 << 20
+
+// examples prepares each document once for all units. Only `of` may be called concurrently.
+type examples struct {
+	tagger    tagger.Tagger
+	rehearsed atomic.Bool // until then, nothing is worth keeping
+	bytes     atomic.Int64
+
+	mu       sync.Mutex // guards the two below
+	byRecord map[*record]*list.Element
+	recent   list.List // of *example, the last used first
+}
+
+type example struct {
+	once    sync.Once
+	record  *record
+	sensed  tagger.Example
+	bytes   int64
+	offsets document.Offsets
+	err     error
+}
+
+func newExamples(t tagger.Tagger) *examples {
+	return &examples{tagger: t, byRecord: map[*record]*list.Element{}}
+}
+
+func (x *examples) of(r *record) *example {
+	x.mu.Lock()
+	element := x.byRecord[r]
+	if element == nil {
+		element = x.recent.PushFront(&example{record: r})
+		x.byRecord[r] = element
+	}
+	x.recent.MoveToFront(element)
+	x.mu.Unlock()
+
+	e := element.Value.(*example)
+	e.once.Do(func() {
+		doc, err := wire.ToDocument(r.document)
+		if err != nil {
+			doc, e.err = &document.Document{}, fault.New(fault.BrokenLog, "log entry %d is damaged: %w", r.version, err)
+		}
+		e.sensed, e.offsets = x.tagger.Prepare(doc), document.NewOffsets(doc.Text)
+		e.bytes = int64(e.sensed.Bytes())
+		x.bytes.Add(e.bytes)
+	})
+	return e
+}
+
+// trim drops the examples that are past the budget.
+func (x *examples) trim() {
+	for x.recent.Len() > 0 && (x.bytes.Load() > exampleBudget || !x.rehearsed.Load()) {
+		e := x.recent.Remove(x.recent.Back()).(*example)
+		delete(x.byRecord, e.record)
+		x.bytes.Add(-e.bytes)
+	}
+}
+
+func (e *example) lesson(verdicts []*threshv1.Verdict) tagger.Lesson {
+	truths := make([]tagger.Truth, len(verdicts))
+	for i, v := range verdicts {
+		truths[i] = truthOf(v, e.offsets)
+	}
+	return tagger.Lesson{Example: e.sensed, Truths: truths}
+}
+
+// truthOf converts a verdict to byte offsets.
+func truthOf(v *threshv1.Verdict, offsets document.Offsets) tagger.Truth {
+	convert := func(ranges []*threshv1.Range) (places []document.Range) {
+		for _, r := range ranges {
+			if place, ok := offsets.Range(int(r.GetStart()), int(r.GetEnd())); ok && place.Start < place.End {
+				places = append(places, place)
+			}
+		}
+		return places
+	}
+	truth := tagger.Truth{Complete: v.GetComplete(), Wrong: convert(v.GetWrong())}
+	for _, f := range v.GetFillers() {
+		if places := convert(f.GetPlaces()); places != nil {
+			truth.Fillers = append(truth.Fillers, places)
+		}
+	}
+	return truth
+}

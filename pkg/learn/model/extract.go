@@ -1,0 +1,224 @@
+package model
+
+import (
+	"cmp"
+	"slices"
+
+	"google.golang.org/protobuf/proto"
+
+	threshv1 "github.com/thresh-ie/thresh/api/thresh/v1"
+	"github.com/thresh-ie/thresh/pkg/learn/decode"
+	"github.com/thresh-ie/thresh/pkg/learn/tagger"
+	"github.com/thresh-ie/thresh/pkg/learn/winnow"
+	"github.com/thresh-ie/thresh/pkg/text/document"
+	"github.com/thresh-ie/thresh/pkg/wire"
+)
+
+// negligible is the log-odds below which a candidate adds no doubt.
+const negligible = -5
+
+// scratch is the memory that one extraction works in.
+type scratch struct {
+	candidates []tagger.Candidate // once calibrated, their scores are log-odds
+	leaders    []int              // by slot, the index of its best candidate
+	answers    []answer
+	decided    []bool // by slot, whether a correction gives all of its fillers
+	wrong      map[tagger.Candidate]bool
+	claims     decode.Claims
+	chosen     []choice
+	doubt      float64
+}
+
+// answer is what corrections say of one slot in the text at hand.
+type answer struct {
+	tagger.Truth
+	slot    int
+	version uint64
+}
+
+type choice struct {
+	document.Range
+	slot       int
+	confidence float32
+}
+
+// Extract returns what the replica's version finds in a document. The caller adds the id,
+// meta, revision, order key and cursor. A field shares its spans with the list of spans.
+func (r *Replica) Extract(doc *document.Document) (*threshv1.Result, error) {
+	result, err := r.extract(doc)
+	if err == nil {
+		setParts(result, wire.FromDocument(doc))
+	}
+	return result, err
+}
+
+// ExtractBare is Extract without the document's text and structure.
+func (r *Replica) ExtractBare(doc *document.Document) (*threshv1.Result, error) {
+	result, err := r.extract(doc)
+	if err == nil {
+		bare := *doc
+		bare.Structure = nil
+		if len(doc.Annotations) == 0 {
+			bare.Text = "" // no offsets to convert
+		}
+		setParts(result, wire.FromDocument(&bare))
+		result.Text = ""
+	}
+	return result, err
+}
+
+func setParts(result *threshv1.Result, m *threshv1.Document) {
+	result.Text, result.Structure, result.Metadata = m.Text, m.Structure, m.Metadata
+	result.Annotations, result.Attachments, result.Warnings = m.Annotations, m.Attachments, m.Warnings
+}
+
+func (r *Replica) extract(doc *document.Document) (*threshv1.Result, error) {
+	content, offsets := document.Hash(doc.Text), document.NewOffsets(doc.Text)
+	s := r.scratch.Get().(*scratch)
+	defer r.scratch.Put(s)
+	r.mu.RLock()
+	defer r.mu.RUnlock()
+	if r.tables == nil {
+		return nil, errNotLoaded
+	}
+	if err := s.recall(r.slots, content, offsets); err != nil {
+		return nil, err
+	}
+	s.candidates = r.weights.Propose(s.candidates[:0], doc)
+	s.calibrate(r.slots)
+	s.chosen, s.doubt = s.chosen[:0], 0
+	s.claims.Reset()
+	s.chooseAnswers(r.slots)
+	s.chooseGuesses(r.slots)
+	slices.SortFunc(s.chosen, func(a, b choice) int { return a.Start - b.Start })
+
+	result := &threshv1.Result{
+		Model: r.name, ModelVersion: r.version, ContentHash: content, Fingerprint: r.engine.fingerprint,
+		Corrected: len(s.answers) > 0, Untrained: r.corrections == 0, Doubt: float32(s.doubt),
+	}
+	result.Spans = r.spans(s.chosen, doc, offsets)
+	result.Fields = r.fields(s.chosen, result.Spans)
+	return result, nil
+}
+
+// recall finds the answers for a text, the latest first.
+func (s *scratch) recall(slots []slot, content string, offsets document.Offsets) error {
+	s.answers, s.decided, s.wrong = s.answers[:0], append(s.decided[:0], make([]bool, len(slots))...), nil
+	for i := range slots {
+		encoded, ok := slots[i].answers[content]
+		if !ok {
+			continue
+		}
+		var m threshv1.Answer
+		if err := proto.Unmarshal(encoded, &m); err != nil {
+			return err
+		}
+		a := answer{truthOf(m.GetVerdict(), offsets), i, m.GetVersion()}
+		s.answers, s.decided[i] = append(s.answers, a), a.Complete
+		for _, place := range a.Wrong {
+			if s.wrong == nil {
+				s.wrong = map[tagger.Candidate]bool{}
+			}
+			s.wrong[tagger.Candidate{Range: place, Slot: i}] = true
+		}
+	}
+	slices.SortStableFunc(s.answers, func(a, b answer) int { return cmp.Compare(b.version, a.version) })
+	return nil
+}
+
+func ahead(a, b tagger.Candidate) bool {
+	return a.Score > b.Score || a.Score == b.Score && cmp.Or(a.Start-b.Start, a.End-b.End) < 0
+}
+
+// calibrate turns the candidates' scores into log-odds, drops those that cannot matter, and sorts the rest.
+func (s *scratch) calibrate(slots []slot) {
+	s.leaders = s.leaders[:0]
+	for range slots {
+		s.leaders = append(s.leaders, -1)
+	}
+	for i, c := range s.candidates {
+		if best := s.leaders[c.Slot]; best < 0 || ahead(c, s.candidates[best]) {
+			s.leaders[c.Slot] = i
+		}
+	}
+	kept := s.candidates[:0]
+	for i, c := range s.candidates {
+		if s.wrong != nil && s.wrong[tagger.Candidate{Range: c.Range, Slot: c.Slot}] {
+			continue
+		}
+		slot := &slots[c.Slot]
+		if c.Score = slot.calibration.LogOdds(c.Score, i == s.leaders[c.Slot]); c.Score >= min(negligible, slot.threshold) {
+			kept = append(kept, c)
+		}
+	}
+	s.candidates = kept
+	decode.Sort(kept)
+}
+
+// chooseAnswers places the corrected fillers. Where two cross, the later correction wins.
+func (s *scratch) chooseAnswers(slots []slot) {
+	var odds map[tagger.Candidate]float64
+	for rest := s.answers; len(rest) > 0; {
+		n := 1
+		for n < len(rest) && rest[n].version == rest[0].version {
+			n++
+		}
+		for _, several := range []bool{false, true} { // first the fillers that have no choice of place
+			for _, a := range rest[:n] {
+				for _, places := range a.Fillers {
+					if len(places) > 1 != several {
+						continue
+					}
+					if several && odds == nil {
+						odds = s.odds()
+					}
+					s.choosePlaces(a.slot, places, odds, slots[a.slot].threshold)
+				}
+			}
+		}
+		rest = rest[n:]
+	}
+}
+
+func (s *scratch) odds() map[tagger.Candidate]float64 {
+	odds := make(map[tagger.Candidate]float64, len(s.candidates))
+	for _, c := range s.candidates {
+		odds[tagger.Candidate{Range: c.Range, Slot: c.Slot}] = c.Score
+	}
+	return odds
+}
+
+// choosePlaces takes those of a filler's places that the weights would give, or else the likeliest.
+func (s *scratch) choosePlaces(slot int, places []document.Range, odds map[tagger.Candidate]float64, threshold float64) {
+	const unproposed = -1e9
+	ranked := make([]tagger.Candidate, len(places))
+	for i, place := range places {
+		ranked[i] = tagger.Candidate{Range: place, Slot: slot}
+		score, proposed := odds[ranked[i]]
+		if ranked[i].Score = score; !proposed {
+			ranked[i].Score = unproposed
+		}
+	}
+	decode.Sort(ranked)
+	placed := false
+	for _, c := range ranked {
+		if (!placed || c.Score >= max(threshold, unproposed+1)) && s.claims.Take(c.Range) {
+			s.chosen, placed = append(s.chosen, choice{c.Range, slot, 1}), true
+		}
+	}
+}
+
+// chooseGuesses takes the best candidates that overlap nothing chosen. The doubt is the
+// expected number of wrong decisions among those that were free to be taken.
+func (s *scratch) chooseGuesses(slots []slot) {
+	for _, c := range s.candidates {
+		if s.decided[c.Slot] || !s.claims.Free(c.Range) {
+			continue
+		}
+		p := winnow.Sigmoid(c.Score)
+		if s.doubt += min(p, 1-p); c.Score >= slots[c.Slot].threshold {
+			s.claims.Take(c.Range)
+			s.chosen = append(s.chosen, choice{c.Range, c.Slot, float32(p)})
+		}
+	}
+}

@@ -1,0 +1,170 @@
+package model
+
+import (
+	"math/bits"
+	"sort"
+
+	threshv1 "github.com/thresh-ie/thresh/api/thresh/v1"
+	"github.com/thresh-ie/thresh/pkg/learn/verdict"
+)
+
+// Checkpoints are spaced by the text learned, which is what folding again costs. The space is
+// a share of all the text so far, within bounds, since the state to be saved grows too.
+const (
+	leastSpacing   = 512 << 10
+	mostSpacing    = 4 << 20
+	spacingShare   = 32
+	lessonOverhead = 256 // what a lesson costs besides its text, in bytes of text
+)
+
+// plan is the steps that give a unit's state: some passes over the lessons that the last
+// rebuild kept, and then one step for each later lesson. The steps are hash-chained. Undo,
+// forget and rebuild only make another plan, and whatever state lies on its chain still holds.
+type plan struct {
+	slots   []string
+	lessons []lesson
+	latest  map[*thread]int // the last of each thread's lessons
+	records int             // how many of the ledger's have been considered
+	rebuilt int             // how many lessons the passes go over
+	passes  int
+
+	marks          []position // the start, and then where checkpoints belong
+	end            position
+	weight, marked int // the cost of all steps, and of those up to the last mark
+}
+
+// position is a number of steps, and the hash of their chain.
+type position struct {
+	steps int
+	chain uint64
+}
+
+// lesson is a record as one unit learns it.
+type lesson struct {
+	record   *record
+	verdicts []*threshv1.Verdict // by slot; nil where it says nothing
+	digest   uint64
+	next     int  // the next lesson of the same thread, or zero
+	repeats  bool // whether there is an earlier one
+}
+
+// step is a lesson's index, and how often it has been learned before.
+type step struct{ lesson, pass int }
+
+func newPlan(seed uint64, slots []string, l *Ledger) *plan {
+	start := position{chain: seed}
+	p := &plan{slots: slots, latest: map[*thread]int{}, passes: 1, marks: []position{start}, end: start}
+	for _, r := range l.records[:l.rebuild.records] {
+		p.consider(r, l.rebuild.records)
+	}
+	p.rebuilt, p.passes = len(p.lessons), max(l.rebuild.passes, 1)
+	for range p.rebuilt * (p.passes - 1) {
+		p.grow()
+	}
+	p.extend(l)
+	return p
+}
+
+// extend adds the ledger's new lessons.
+func (p *plan) extend(l *Ledger) {
+	for _, r := range l.records[p.records:] {
+		p.consider(r, 0)
+	}
+}
+
+// consider adds a record, without the verdicts that the first n records replace.
+func (p *plan) consider(r *record, n int) {
+	p.records++
+	if r.undone {
+		return
+	}
+	next := lesson{record: r, digest: r.digest}
+	for i, slot := range p.slots {
+		if v := verdict.Of(r.verdicts, slot); v != nil && !r.replaced(slot, n) {
+			if next.verdicts == nil {
+				next.verdicts = make([]*threshv1.Verdict, len(p.slots))
+			}
+			next.verdicts[i], next.digest = v, mix(next.digest, uint64(i))
+		}
+	}
+	if next.verdicts == nil {
+		return
+	}
+	if earlier, ok := p.latest[r.thread]; ok {
+		p.lessons[earlier].next, next.repeats = len(p.lessons), true
+	}
+	p.latest[r.thread] = len(p.lessons)
+	p.lessons = append(p.lessons, next)
+	p.grow()
+}
+
+// grow moves the end over one more step.
+func (p *plan) grow() {
+	p.weight += p.lessons[p.step(p.end.steps).lesson].weight()
+	p.end = p.after(p.end)
+	if p.weight-p.marked >= min(max(p.weight/spacingShare, leastSpacing), mostSpacing) {
+		p.marks, p.marked = append(p.marks, p.end), p.weight
+	}
+}
+
+func (l *lesson) weight() int { return len(l.record.document.GetText()) + lessonOverhead }
+
+func (p *plan) step(i int) step {
+	if i < p.rebuilt*p.passes {
+		return step{i % p.rebuilt, i / p.rebuilt}
+	}
+	return step{lesson: i - p.rebuilt*(p.passes-1)}
+}
+
+// rank orders the steps of all units, so that they can take those of one document together.
+func (p *plan) rank(i int) int64 {
+	s := p.step(i)
+	if s.lesson >= p.rebuilt {
+		s.pass = p.passes
+	}
+	return int64(s.pass)<<40 | int64(p.lessons[s.lesson].record.index)
+}
+
+func (p *plan) after(at position) position {
+	s := p.step(at.steps)
+	return position{at.steps + 1, mix(at.chain, p.lessons[s.lesson].digest+uint64(s.pass))}
+}
+
+// markAt returns the index of the last mark within so many steps.
+func (p *plan) markAt(steps int) int {
+	return sort.Search(len(p.marks), func(i int) bool { return p.marks[i].steps > steps }) - 1
+}
+
+// contains says whether a position lies on the chain.
+func (p *plan) contains(want position) bool {
+	at := p.marks[p.markAt(want.steps)]
+	for at.steps < min(want.steps, p.end.steps) {
+		at = p.after(at)
+	}
+	return at == want
+}
+
+// keeps says whether a mark deserves a checkpoint. One is kept for each power of two, so an
+// undo folds again a few times its own age at most.
+func (p *plan) keeps(mark int) bool {
+	return mark > 0 && len(p.marks)-1-mark < 2<<bits.TrailingZeros(uint(mark))
+}
+
+// verdicts returns what is known of a lesson's document once the first n lessons have been seen.
+func (p *plan) verdicts(i, n int) []*threshv1.Verdict {
+	known := append([]*threshv1.Verdict(nil), p.lessons[i].verdicts...)
+	for i = p.lessons[i].next; i != 0 && i < n; i = p.lessons[i].next {
+		for slot, later := range p.lessons[i].verdicts {
+			known[slot] = verdict.Merge(known[slot], later)
+		}
+	}
+	return known
+}
+
+// mix is SplitMix64's finaliser, over a hash and the next value.
+func mix(hash, value uint64) uint64 {
+	x := hash*0x9e3779b97f4a7c15 + value
+	x = (x ^ x>>30) * 0xbf58476d1ce4e5b9
+	x = (x ^ x>>27) * 0x94d049bb133111eb
+	return x ^ x>>31
+}

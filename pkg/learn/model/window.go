@@ -1,0 +1,91 @@
+package model
+
+import (
+	"cmp"
+	"context"
+	"math"
+	"sync"
+	"sync/atomic"
+)
+
+// A window is the steps that units take together, sharing their examples.
+const (
+	windowSteps = 32
+	windowBytes = 96 << 10
+)
+
+// foldWindow takes the next steps of the unit that lags most, and those of the other units
+// up to the same document.
+func (t *Trainer) foldWindow(ctx context.Context) error {
+	limit := int64(math.MaxInt64)
+	for _, u := range t.units {
+		if end := u.windowEnd(math.MaxInt64); end > u.at.steps {
+			limit = min(limit, u.plan.rank(end-1))
+		}
+	}
+	var moving []*unit
+	var ends []int
+	var records []*record
+	listed := map[*record]bool{}
+	for _, u := range t.units {
+		end := u.windowEnd(limit)
+		if end == u.at.steps {
+			continue
+		}
+		moving, ends = append(moving, u), append(ends, end)
+		for i := u.at.steps; i < end; i++ {
+			s := u.plan.step(i)
+			if r := u.plan.lessons[s.lesson].record; !u.skips(s) && !listed[r] {
+				records, listed[r] = append(records, r), true
+			}
+		}
+	}
+	defer t.examples.trim()
+	err := t.each(len(records), func(i int) error { return cmp.Or(ctx.Err(), t.examples.of(records[i]).err) })
+	if err != nil {
+		return err
+	}
+	err = t.each(len(moving), func(i int) (err error) {
+		for u := moving[i]; err == nil && u.at.steps < ends[i]; {
+			if err = ctx.Err(); err == nil {
+				err = u.advance(t.examples)
+			}
+		}
+		return err
+	})
+	for _, u := range moving {
+		err = cmp.Or(err, t.shelf.save(ctx, u))
+	}
+	return err
+}
+
+// windowEnd returns how far a unit may go in one window: up to a rank, and not past a mark.
+func (u *unit) windowEnd(limit int64) int {
+	last := min(u.at.steps+windowSteps, u.plan.end.steps)
+	if mark := u.plan.markAt(u.at.steps) + 1; mark < len(u.plan.marks) {
+		last = min(last, u.plan.marks[mark].steps)
+	}
+	end := u.at.steps
+	for bytes := 0; end < last && bytes < windowBytes && u.plan.rank(end) <= limit; end++ {
+		bytes += u.plan.lessons[u.plan.step(end).lesson].weight()
+	}
+	return end
+}
+
+// each calls do for 0 to n-1, on the calling goroutine and as many others as are allowed.
+func (t *Trainer) each(n int, do func(i int) error) error {
+	errs := make([]error, n)
+	var next atomic.Int64
+	work := func() {
+		for i := int(next.Add(1)) - 1; i < n; i = int(next.Add(1)) - 1 {
+			errs[i] = do(i)
+		}
+	}
+	var others sync.WaitGroup
+	for range min(n, t.config.Parallel) - 1 {
+		others.Go(work)
+	}
+	work()
+	others.Wait()
+	return cmp.Or(errs...)
+}

@@ -1,0 +1,161 @@
+package verdict
+
+import (
+	"strings"
+	"unicode"
+	"unicode/utf8"
+
+	"golang.org/x/text/unicode/norm"
+
+	"github.com/thresh-ie/thresh/pkg/text/document"
+)
+
+// Collapse trims a text, and makes each run of white space in it one space.
+func Collapse(text string) string { return strings.Join(strings.Fields(text), " ") }
+
+// AppendFolded appends a text without its case and white space. Two texts that fold alike
+// are the same filler.
+func AppendFolded(to []byte, text string) []byte {
+	for _, r := range text {
+		to = appendFoldedRune(to, r)
+	}
+	return to
+}
+
+func appendFoldedRune(to []byte, r rune) []byte {
+	switch {
+	case 'A' <= r && r <= 'Z':
+		return append(to, byte(r)+'a'-'A')
+	case ' ' < r && r < utf8.RuneSelf:
+		return append(to, byte(r))
+	case unicode.IsSpace(r) || unicode.Is(unicode.Cf, r): // Cf: soft hyphens and zero-width marks
+		return to
+	case r == 'ß' || r == 'ẞ':
+		return append(to, "ss"...)
+	case r == '’':
+		return append(to, '\'')
+	}
+	return norm.NFD.AppendString(to, string(unicode.ToLower(unicode.ToUpper(r))))
+}
+
+// foldedText is a text prepared for finding values in it.
+type foldedText struct {
+	text, folded string
+	source       []int32 // for each folded byte, where its rune begins in text
+}
+
+func foldText(text string) *foldedText {
+	folded, source := make([]byte, 0, len(text)), make([]int32, 0, len(text))
+	for at, r := range text {
+		folded = appendFoldedRune(folded, r)
+		for len(source) < len(folded) {
+			source = append(source, int32(at))
+		}
+	}
+	return &foldedText{text, string(folded), source}
+}
+
+// find returns the occurrences of a value as whole words. Only if there is none, it returns
+// those that are glued to a unit ("235" in "235A") or spaced otherwise ("555 0100" for "5550100").
+func (t *foldedText) find(value string) []document.Range {
+	needle, gaps := string(AppendFolded(nil, value)), countGaps(value)
+	var found [fitCount][]document.Range
+	for from := 0; needle != "" && len(found[fitClean]) < MaxPlaces; {
+		skip := strings.Index(t.folded[from:], needle)
+		if skip < 0 {
+			break
+		}
+		start, end := from+skip, from+skip+len(needle)
+		place, fit := t.place(start, end)
+		if fit == fitClean && countGaps(t.text[place.Start:place.End]) != gaps {
+			fit = fitLoose
+		}
+		if list := found[fit]; fit != fitNone && len(list) < MaxPlaces && (list == nil || !list[len(list)-1].Overlaps(place)) {
+			found[fit] = append(list, place)
+		}
+		if from = start + 1; fit == fitClean {
+			from = end
+		}
+	}
+	if found[fitClean] != nil {
+		return found[fitClean]
+	}
+	return found[fitLoose]
+}
+
+// fit says how well a match keeps to word boundaries.
+type fit int
+
+const (
+	fitNone fit = iota
+	fitLoose
+	fitClean
+	fitCount
+)
+
+// place maps folded bytes back to the text.
+func (t *foldedText) place(start, end int) (document.Range, fit) {
+	if start > 0 && t.source[start-1] == t.source[start] || end < len(t.source) && t.source[end] == t.source[end-1] {
+		return document.Range{}, fitNone // part of one character
+	}
+	last := int(t.source[end-1])
+	_, size := utf8.DecodeRuneInString(t.text[last:])
+	place := document.Range{Start: int(t.source[start]), End: last + size}
+	return place, min(boundary(t.text, place.Start), boundary(t.text, place.End))
+}
+
+func boundary(text string, at int) fit {
+	before, beforeSize := utf8.DecodeLastRuneInString(text[:at])
+	after, afterSize := utf8.DecodeRuneInString(text[at:])
+	earlier, _ := utf8.DecodeLastRuneInString(text[:at-beforeSize])
+	later, _ := utf8.DecodeRuneInString(text[at+afterSize:])
+	left, right := classOf(before), classOf(after)
+	switch {
+	case unicode.IsMark(after), left != other && left == right:
+		return fitNone
+	case left == digit && isSeparator(after) && classOf(later) == digit, right == digit && isSeparator(before) && classOf(earlier) == digit:
+		return fitNone // inside a number, as 41 is in 41.50
+	case left != other && right != other:
+		return fitLoose
+	}
+	return fitClean
+}
+
+func isSeparator(r rune) bool { return r == '.' || r == ',' }
+
+// countGaps counts the runs of white space that part two words or two numbers.
+func countGaps(text string) (gaps int) {
+	last, spaced := other, false
+	for _, r := range text {
+		if unicode.IsSpace(r) {
+			spaced = true
+			continue
+		}
+		class := classOf(r)
+		if spaced && class != other && class == last {
+			gaps++
+		}
+		last, spaced = class, false
+	}
+	return gaps
+}
+
+type class int
+
+const (
+	other class = iota // also the letters of scripts in which a word may end anywhere
+	letter
+	digit
+)
+
+func classOf(r rune) class {
+	switch {
+	case unicode.IsDigit(r):
+		return digit
+	case r >= 0x0E00 && unicode.In(r, unicode.Han, unicode.Hiragana, unicode.Katakana, unicode.Hangul, unicode.Thai, unicode.Lao, unicode.Khmer, unicode.Myanmar, unicode.Common):
+		return other
+	case unicode.IsLetter(r) || unicode.IsMark(r):
+		return letter
+	}
+	return other
+}
