@@ -86,6 +86,9 @@ func readItems(in *threshv1.Input, options read.Options) ([]read.Item, error) {
 	if err != nil {
 		return nil, err
 	}
+	if len(items) == 0 {
+		return nil, fault.New(fault.BadDocument, "the feed or mbox has no entries")
+	}
 	if len(items) > 1 && len(in.GetAnnotations()) > 0 {
 		return nil, fault.New(fault.BadDocument, "annotations need one document, and the content has %d", len(items))
 	}

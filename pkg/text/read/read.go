@@ -1,16 +1,33 @@
 // Package read turns bytes into documents: plain text, mail, HTML, XML and feeds.
+// docs/documents.md says what each format gives.
 package read
 
 import (
-	"io"
-	"iter"
+	"bytes"
+	"path/filepath"
+	"strings"
 
 	"github.com/thresh-ie/thresh/pkg/fault"
 	"github.com/thresh-ie/thresh/pkg/text/document"
+	"github.com/thresh-ie/thresh/pkg/text/read/internal/decode"
+	"github.com/thresh-ie/thresh/pkg/text/read/internal/feed"
+	"github.com/thresh-ie/thresh/pkg/text/read/internal/mail"
+	"github.com/thresh-ie/thresh/pkg/text/read/internal/markup"
+	"github.com/thresh-ie/thresh/pkg/text/read/internal/page"
+	"github.com/thresh-ie/thresh/pkg/text/read/internal/xmldoc"
 )
 
 // MaxBytes is the limit on one raw document. It holds a mail with 25 MB of attachments in base64.
 const MaxBytes = 40 << 20
+
+// maxEntries is the limit on the mails of an mbox that is read whole. Split has none.
+const maxEntries = feed.MaxItems
+
+// Metadata keys that a feed's poller needs.
+const (
+	MetadataAddress = "address"         // in an input, its Source.Address
+	MetadataLink    = feed.MetadataLink // the absolute http or https URL of an item's page
+)
 
 // Source is a raw document. Its type comes from ContentType, else Filename, else Content.
 type Source struct {
@@ -32,12 +49,6 @@ type Item struct {
 	Entry    bool // it comes from a feed or mbox, which may hold others
 }
 
-// Metadata keys that a feed's poller needs.
-const (
-	MetadataAddress = "address" // Source.Address
-	MetadataLink    = "link"    // the absolute URL of a feed item's page
-)
-
 // CheckSize refuses a raw document of more than MaxBytes.
 func CheckSize(bytes int) error {
 	if bytes > MaxBytes {
@@ -46,22 +57,121 @@ func CheckSize(bytes int) error {
 	return nil
 }
 
-// Read returns the document in source or, for a feed or mbox, one for each entry.
-func Read(source Source, _ Options) ([]Item, error) {
-	doc, err := readText(source.Content)
+// Read returns the document in source or, for a feed or mbox, one for each entry. Every document
+// passes Check, and shares no memory with source.
+func Read(source Source, options Options) ([]Item, error) {
+	if err := CheckSize(len(source.Content)); err != nil {
+		return nil, err
+	}
+	in, err := identify(source)
 	if err != nil {
 		return nil, err
 	}
-	return []Item{{ID: document.Hash(source.Content), Document: doc}}, nil
+	items, err := in.read(options)
+	if err != nil {
+		return nil, err
+	}
+	for i := range items {
+		item := &items[i]
+		if item.ID == "" {
+			item.ID = document.Hash(source.Content)
+		}
+		if source.Filename != "" && source.Filename != "-" {
+			item.Document.Metadata[document.MetadataFile] = decode.Repair(filepath.ToSlash(source.Filename))
+		}
+	}
+	return items, nil
 }
 
-// Split gives the mails of an mbox of any size one by one, and anything else as one Source.
-func Split(r io.Reader, filename, contentType string) iter.Seq2[Source, error] {
-	return func(yield func(Source, error) bool) {
-		content, err := io.ReadAll(io.LimitReader(r, MaxBytes+1))
-		if len(content) > MaxBytes {
-			err = fault.New(fault.TooLarge, "the document has more than %d bytes", MaxBytes)
+func (in input) read(options Options) ([]Item, error) {
+	var doc *document.Document
+	var warning, text string
+	var err error
+	switch in.format {
+	case formatMbox:
+		return in.readMbox()
+	case formatFeed:
+		return in.readFeed()
+	case formatText:
+		doc, err = readText(in.Content, in.charset)
+		return []Item{{Document: doc}}, err
+	case formatMail:
+		doc, err = mail.Read(in.Content)
+	case formatHTML:
+		text, warning = page.Decode(in.Content, in.charset)
+		doc, err = page.Read(text, markup.Base(in.Address), options.ArticleOnly)
+	case formatXML:
+		text, warning = markup.DecodeXML(in.Content, in.charset)
+		doc, err = xmldoc.Read(text)
+		if in.otherwise != "" && err != nil && fault.ReasonOf(err) == fault.BadDocument {
+			in.format = in.otherwise
+			return in.read(options)
 		}
-		yield(Source{Content: content, ContentType: contentType, Filename: filename}, err)
+	}
+	if err != nil {
+		return nil, err
+	}
+	return []Item{{Document: doc}}, complete(doc, in.format, warning)
+}
+
+func (in input) readFeed() ([]Item, error) {
+	text, warning := markup.DecodeXML(in.Content, in.charset)
+	entries, err := feed.Read(text, in.Address)
+	if err != nil {
+		return nil, err
+	}
+	items := make([]Item, len(entries))
+	for i, entry := range entries {
+		items[i] = Item{ID: entry.ID, Document: entry.Document, Entry: true}
+		if err := complete(entry.Document, formatFeed, warning); err != nil {
+			return nil, err
+		}
+	}
+	return items, nil
+}
+
+func (in input) readMbox() ([]Item, error) {
+	var items []Item
+	seen := map[string]bool{}
+	number := 0
+	for content, err := range mails(newLines(bytes.NewReader(in.Content))) {
+		if number++; number > maxEntries {
+			return nil, fault.New(fault.TooLarge, "the mbox has more than %d mails: send them one by one", maxEntries)
+		}
+		var one []Item
+		if err == nil {
+			one, err = Read(Source{Content: content, ContentType: typeMail}, Options{})
+		}
+		if err != nil {
+			return nil, fault.New(fault.ReasonOf(err), "mail %d of the mbox: %w", number, err)
+		}
+		if item := one[0]; !seen[item.ID] {
+			seen[item.ID], item.Entry = true, true
+			items = append(items, item)
+		}
+	}
+	if number == 1 && in.guessed { // a single mail is often saved with its "From " line
+		items[0].Entry = false
+	}
+	return items, nil
+}
+
+// complete adds what all formats but plain text have in common, and checks the result.
+func complete(doc *document.Document, as format, warning string) error {
+	if doc.Metadata == nil {
+		doc.Metadata = map[string]string{}
+	}
+	doc.Metadata[document.MetadataFormat] = string(as)
+	warn(doc, warning)
+	// A text that came back with no structure would be laid out afresh, as plain text.
+	if len(doc.Structure) == 0 && doc.Text != "" {
+		doc.Structure = []document.Element{{Range: document.Range{End: len(doc.Text)}, Kind: document.KindParagraph}}
+	}
+	return doc.Check()
+}
+
+func warn(doc *document.Document, warning string) {
+	if warning != "" {
+		doc.Warnings = append(doc.Warnings, strings.ToValidUTF8(warning, "?"))
 	}
 }

@@ -59,6 +59,9 @@ func copiedMail(text string) string {
 	return ""
 }
 
+// AnnouncesForward says whether a line introduces a forwarded mail.
+func AnnouncesForward(line string) bool { return copiedMail(line) == document.KindForwarded }
+
 // isClosing says whether a line may begin a signature.
 func isClosing(text string) bool {
 	const longest = 40

@@ -170,7 +170,7 @@ func (s *scanner) addRow(r, first *row, mark table.Mark, headers *table.Headers)
 	for i, c := range r.cells[:r.count] {
 		s.cells = append(s.cells, table.Cell{Text: s.slice(c.place()), At: r.column(i, first), Span: 1, Mark: mark})
 	}
-	headers.Label(s.cells, false)
+	headers.Row(s.cells)
 	s.add(document.KindRow, r.Range)
 	for i, c := range s.cells {
 		place := r.cells[i].place()

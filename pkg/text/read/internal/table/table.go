@@ -2,15 +2,16 @@
 package table
 
 import (
+	"slices"
 	"strings"
 	"unicode"
 )
 
 // MaxColumns bounds the work for one row. Cells further right have no column header.
-const MaxColumns = 256
+const MaxColumns = 64
 
-// maxLabel is the most bytes that a header can have.
-const maxLabel = 80
+// MaxLabel is the most bytes that a header can have.
+const MaxLabel = 80
 
 // Mark says how strongly the markup claims that a cell is a header.
 type Mark uint8
@@ -37,7 +38,11 @@ type Cell struct {
 type Headers struct {
 	columns []string
 	started bool // a row of several cells has been seen
+	grouped bool // the row above was a header over groups of columns
 }
+
+// Started says whether the table has had a row of several cells.
+func (h *Headers) Started() bool { return h.started }
 
 // Continue returns the Headers for a table that follows h's. Mail often gives each row a
 // table of its own, so columns carry on if the next row has as many cells.
@@ -51,18 +56,18 @@ func (h *Headers) Continue(cells int) Headers {
 	if cells != named || cells < 3 {
 		return Headers{}
 	}
-	return Headers{columns: h.columns}
+	return Headers{columns: slices.Clone(h.columns)}
 }
 
-// Label sets Key and Column in the cells of the next row. last says that no row follows.
-func (h *Headers) Label(row []Cell, last bool) {
+// Row sets Key and Column in the cells of the next row.
+func (h *Headers) Row(row []Cell) {
 	if len(row) == 0 {
 		return
 	}
-	mark, heads := h.headsColumns(row)
+	heads := h.headsColumns(row)
 	h.started = h.started || len(row) > 1
-	// A pair that is alone in its table is a label and a value, whatever it looks like.
-	if !heads || len(row) == 2 && (mark < Header || last) {
+	h.grouped = heads && slices.ContainsFunc(row, func(c Cell) bool { return c.Span > 1 })
+	if !heads || len(row) == 2 { // a pair may be a label and a value, whatever it looks like
 		labelByRow(row)
 	}
 	for i := range row {
@@ -71,7 +76,7 @@ func (h *Headers) Label(row []Cell, last bool) {
 		switch {
 		case heads:
 			h.columns = append(h.columns, make([]string, max(0, end-len(h.columns)))...)
-			name := label(cell.Text)
+			name := Label(cell.Text)
 			for column := cell.At; column < end; column++ {
 				h.columns[column] = name
 			}
@@ -84,12 +89,12 @@ func (h *Headers) Label(row []Cell, last bool) {
 	}
 }
 
-// headsColumns says whether a row names the columns below it, and gives its weakest mark.
-func (h *Headers) headsColumns(row []Cell) (Mark, bool) {
+// headsColumns says whether a row names the columns below it.
+func (h *Headers) headsColumns(row []Cell) bool {
 	weakest, figures, known, colons := Header, 0, 0, 0
 	for _, cell := range row {
-		if len(cell.Text) > maxLabel {
-			return Plain, false
+		if len(cell.Text) > MaxLabel {
+			return false
 		}
 		weakest = min(weakest, cell.Mark)
 		if strings.ContainsFunc(cell.Text, unicode.IsDigit) {
@@ -104,19 +109,19 @@ func (h *Headers) headsColumns(row []Cell) (Mark, bool) {
 	}
 	switch {
 	case len(row) == 1: // over several columns, it is a title
-		return weakest, weakest == Header && row[0].Span == 1 && !h.started
-	case weakest == Header: // a row of totals may be all th too
-		return weakest, figures == 0 || !h.started || !isFigure(row[len(row)-1].Text) && len(h.columns) == 0
+		return weakest == Header && row[0].Span == 1 && !h.started
+	case weakest == Header && len(row) > 2: // a row of totals may be all th too
+		return figures == 0 || !h.started || h.grouped
 	case figures > 0 || colons > 0 && colons < len(row):
-		return weakest, false
+		return false
 	case known == len(row) || colons == len(row):
-		return weakest, true
+		return true
 	case len(row) == 2:
-		return weakest, !h.started && (weakest == Bold || isColumnWord(row[1].Text))
+		return !h.started && (weakest >= Bold || isColumnWord(row[1].Text))
 	case weakest == Bold:
-		return weakest, true
+		return true
 	}
-	return weakest, !h.started && (len(h.columns) == 0 || known > 1)
+	return !h.started && (len(h.columns) == 0 || known > 1)
 }
 
 // labelByRow gives each cell the nearest label on its left. The first cell in words is a label;
@@ -127,17 +132,25 @@ func labelByRow(row []Cell) {
 		cell := &row[i]
 		since++
 		marked := cell.Mark == Header || cell.Mark == Bold && since%2 == 0
-		if i < len(row)-1 && len(cell.Text) <= maxLabel && (key == "" || marked || endsInColon(cell.Text)) &&
-			(cell.Mark == Header || !isFigure(cell.Text)) {
-			key, since = label(cell.Text), 0
+		name, _, tall := strings.Cut(cell.Text, "\n")
+		switch {
+		case i == len(row)-1, key != "" && !marked && !endsInColon(name):
+		case len(name) > MaxLabel, isFigure(name) && (i > 0 || cell.Mark != Header):
+		case tall && strings.Contains(row[i+1].Text, "\n"): // blocks side by side
+		default:
+			key, since = Label(name), 0
 			continue
 		}
 		cell.Key = key
 	}
 }
 
-// label is a header's text on one line, without its colon or the stars of plain-text bold.
-func label(text string) string {
+// Label returns a header's text on one line, without its colon or the stars of plain-text bold.
+// It returns "" for a text too long to be a header.
+func Label(text string) string {
+	if text = strings.TrimSpace(text); len(text) > MaxLabel {
+		return ""
+	}
 	if strings.ContainsAny(text, "\n\t") {
 		text = strings.Join(strings.Fields(text), " ")
 	}
@@ -158,13 +171,13 @@ func isFigure(text string) bool {
 			digits++
 		}
 	}
-	return letters == 0 || digits > 0 && letters <= 3 && !unicode.IsLetter([]rune(text)[0])
+	return letters == 0 || letters <= 3 && digits >= letters
 }
 
 // isColumnWord knows the usual column headers. They settle what markup leaves open, such as
 // whether "Item | Price" is a header or, like "Customer | Ana Berg", a label and its value.
 func isColumnWord(text string) bool {
-	text = label(text)
+	text = Label(text)
 	switch strings.ToLower(strings.TrimSuffix(text[strings.LastIndexByte(text, ' ')+1:], ".")) {
 	case "item", "items", "product", "description", "sku", "qty", "quantity", "price", "amount", "cost", "total",
 		"subtotal", "value", "name", "date", "time", "number", "status", "details", "speaker", "room", "location",

@@ -1,0 +1,48 @@
+package draft
+
+import (
+	"cmp"
+	"slices"
+
+	"github.com/thresh-ie/thresh/pkg/text/document"
+)
+
+// Merge returns one structure from two of the same text. Where two elements cross, the later is
+// cut in two. Of two with one range, base's is the outer, and a repeat of its kind is dropped.
+func Merge(base, extra []document.Element) []document.Element {
+	if len(extra) == 0 {
+		return base
+	}
+	merged := make([]document.Element, 0, len(base)+len(extra))
+	var open []int              // indexes in merged
+	var rest []document.Element // second halves of cut elements, in order
+	for len(base)+len(extra)+len(rest) > 0 {
+		from := &base
+		for _, other := range []*[]document.Element{&extra, &rest} {
+			if len(*other) > 0 && (len(*from) == 0 || order((*other)[0], (*from)[0]) < 0) {
+				from = other
+			}
+		}
+		e := (*from)[0]
+		*from = (*from)[1:]
+		for len(open) > 0 && merged[open[len(open)-1]].End <= e.Start {
+			open = open[:len(open)-1]
+		}
+		if len(open) > 0 {
+			parent := merged[open[len(open)-1]]
+			if e.End > parent.End {
+				half := e
+				half.Start, e.End = parent.End, parent.End
+				at, _ := slices.BinarySearchFunc(rest, half, order)
+				rest = slices.Insert(rest, at, half)
+			}
+			if e.Range == parent.Range && e.Kind == parent.Kind && e.Key == parent.Key && from != &base {
+				continue
+			}
+		}
+		open, merged = append(open, len(merged)), append(merged, e)
+	}
+	return merged
+}
+
+func order(a, b document.Element) int { return cmp.Or(a.Start-b.Start, b.End-a.End) }

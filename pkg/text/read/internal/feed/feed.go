@@ -1,0 +1,129 @@
+// Package feed reads RSS, Atom and JSON Feed.
+package feed
+
+import (
+	"cmp"
+	"net/url"
+	"strings"
+
+	"github.com/mmcdole/gofeed"
+
+	"github.com/thresh-ie/thresh/pkg/fault"
+	"github.com/thresh-ie/thresh/pkg/text/document"
+	"github.com/thresh-ie/thresh/pkg/text/read/internal/markup"
+)
+
+// Limits on a feed. Depth is generous because a tag that sloppy HTML leaves open counts too.
+const (
+	MaxItems = 100_000
+	maxDepth = 10_000
+)
+
+// MetadataLink is the key of an item's page.
+const MetadataLink = "link"
+
+// Item is an entry of a feed.
+type Item struct {
+	ID       string
+	Document *document.Document
+}
+
+// Read returns the items of a feed in UTF-8. address is where the feed came from, if known.
+func Read(text, address string) ([]Item, error) {
+	feed, err := parse(text)
+	if err != nil {
+		return nil, err
+	}
+	base := cmp.Or(markup.Base(address), markup.Base(feed.FeedLink), markup.Base(feed.Link))
+	items := make([]Item, 0, len(feed.Items))
+	taken := map[string]bool{}
+	for i, name := range names(feed.Items) {
+		id := document.Hash(identity(feed, address) + "\n" + name)
+		if taken[id] { // the same item twice
+			continue
+		}
+		taken[id] = true
+		doc, err := readItem(feed, i, base)
+		if err != nil {
+			return nil, fault.New(fault.ReasonOf(err), "item %d of the feed: %w", i+1, err)
+		}
+		items = append(items, Item{id, doc})
+	}
+	return items, nil
+}
+
+func parse(text string) (*gofeed.Feed, error) {
+	if _, err := markup.CheckTags(text); err != nil {
+		return nil, err
+	}
+	tooMany := fault.New(fault.TooLarge, "the feed has more than %d items", MaxItems)
+	if strings.HasPrefix(strings.TrimSpace(text), "{") {
+		if strings.Count(text, "{") > markup.MaxTags {
+			return nil, tooMany
+		}
+	} else if tooDeep(text) {
+		return nil, fault.New(fault.TooLarge, "the feed nests deeper than %d", maxDepth)
+	}
+	parser := gofeed.NewParser()
+	parser.KeepOriginalFeed = true
+	feed, err := parser.ParseString(text)
+	if err != nil {
+		return nil, fault.New(fault.BadDocument, "the feed cannot be read: %w", err)
+	}
+	if len(feed.Items) > MaxItems {
+		return nil, tooMany
+	}
+	return feed, nil
+}
+
+// tooDeep guards the parser, which recurses without a limit.
+func tooDeep(text string) bool {
+	if strings.Count(text, "<") <= maxDepth {
+		return false
+	}
+	depth := 0
+	for tag := range markup.Tags(text) {
+		if tag.End {
+			depth = max(depth-1, 0)
+		} else if !tag.Empty {
+			depth++
+		}
+		if depth > maxDepth {
+			return true
+		}
+	}
+	return false
+}
+
+// identity is the feed's part of an item's id: its address, or else what it calls itself.
+func identity(feed *gofeed.Feed, address string) string {
+	if parsed, err := url.Parse(address); err == nil && parsed.User != nil {
+		parsed.User = nil // a new password must not change the ids
+		address = parsed.String()
+	}
+	return cmp.Or(address, feed.FeedLink, feed.Link, feed.Title)
+}
+
+// names returns what tells each item from the others: its guid, else its link, else its content.
+// Some feeds give all items one guid or link; those that share a name add the next.
+func names(items []*gofeed.Item) []string {
+	names := make([]string, len(items))
+	for _, more := range []func(*gofeed.Item) string{
+		func(item *gofeed.Item) string { return item.GUID },
+		func(item *gofeed.Item) string { return item.Link },
+		func(item *gofeed.Item) string {
+			return document.Hash(strings.Join(strings.Fields(item.Title+" "+item.Published+" "+item.Description+" "+item.Content), " "))
+		},
+	} {
+		uses := make(map[string]int, len(items))
+		for _, name := range names {
+			uses[name]++
+		}
+		for i, item := range items {
+			if names[i] == "" || uses[names[i]] > 1 {
+				names[i] = strings.TrimSpace(names[i] + "\n" + more(item))
+			}
+		}
+	}
+	return names
+}

@@ -1,0 +1,120 @@
+package mail
+
+import (
+	"bytes"
+	"slices"
+	"strings"
+
+	"github.com/jhillyerd/enmime/v2"
+
+	"github.com/thresh-ie/thresh/pkg/text/document"
+	"github.com/thresh-ie/thresh/pkg/text/read/internal/decode"
+)
+
+// headers writes the headers that a mail program shows, and returns them as written.
+func (r *reader) headers(root *enmime.Part) map[string]string {
+	shown := make(map[string]string, 5)
+	for _, name := range [...]string{"Subject", "From", "Date", "To", "Cc"} {
+		value := root.Header.Get(name)
+		if name == "To" || name == "Cc" {
+			value = strings.Join(root.Header.Values(name), ", ")
+		}
+		shown[name] = r.Field(document.KindHeader, name, decodeHeader(value))
+	}
+	return shown
+}
+
+func (r *reader) describe(root *enmime.Part, shown map[string]string) {
+	r.Note(document.MetadataSubject, shown["Subject"])
+	r.Note(document.MetadataDate, decode.Date(shown["Date"]))
+	r.Note("from", shown["From"])
+	r.Note("to", shown["To"])
+	r.Note("cc", shown["Cc"])
+	r.Note("message_id", root.Header.Get("Message-Id"))
+	r.Note("in_reply_to", root.Header.Get("In-Reply-To"))
+	if shown["Date"] != "" && r.Metadata[document.MetadataDate] == "" {
+		r.Warn("the Date header is not a date")
+	}
+	if isBounce(root, shown["From"]) {
+		r.Note("bounce", "true")
+	} else if isAutomaticReply(root, shown["Subject"]) {
+		r.Note("auto_reply", "true")
+	}
+}
+
+// isBounce follows RFC 3464, and knows the servers that do not.
+func isBounce(root *enmime.Part, from string) bool {
+	if root.ContentType == "multipart/report" && strings.EqualFold(parametersOf(root)["report-type"], "delivery-status") {
+		return true
+	}
+	return root.Header.Get("X-Failed-Recipients") != "" || strings.Contains(strings.ToLower(from), "mailer-daemon") ||
+		root.DepthMatchFirst(func(p *enmime.Part) bool { return p.ContentType == "message/delivery-status" }) != nil
+}
+
+// isAutomaticReply follows RFC 3834. Mail that is only "auto-generated", such as an order
+// confirmation, answers nothing and is not flagged.
+func isAutomaticReply(root *enmime.Part, subject string) bool {
+	header := root.Header
+	return hasPrefix(header.Get("Auto-Submitted"), "auto-replied") || hasPrefix(header.Get("Precedence"), "auto_reply") ||
+		header.Get("X-Autoreply") != "" || header.Get("X-Autorespond") != "" ||
+		root.ContentType == "multipart/report" && strings.EqualFold(parametersOf(root)["report-type"], "disposition-notification") ||
+		hasPrefix(subject, "automatic reply", "auto:", "autoreply", "auto-reply", "out of office:", "out of office autoreply",
+			"automatische antwort", "réponse automatique", "respuesta automática")
+}
+
+func isForward(subject string) bool { return hasPrefix(subject, "fw:", "fwd:", "wg:", "tr:", "rv:") }
+
+// hasPrefix says whether text begins, in any case, with one of the prefixes.
+func hasPrefix(text string, prefixes ...string) bool {
+	return slices.ContainsFunc(prefixes, func(prefix string) bool {
+		return len(text) >= len(prefix) && strings.EqualFold(text[:len(prefix)], prefix)
+	})
+}
+
+// IsHeader says whether text begins with a header's name and colon.
+func IsHeader(text []byte) bool {
+	name, _, found := bytes.Cut(text[:min(len(text), 100)], []byte(":"))
+	name = bytes.TrimRight(name, " \t")
+	return found && len(name) > 0 && !bytes.ContainsFunc(name, func(r rune) bool { return r <= ' ' || r > '~' || r == '<' || r == '{' })
+}
+
+// IsEnvelope says whether a line is like the one before each mail of an mbox: "From", a sender,
+// and usually a date.
+func IsEnvelope(line []byte) bool {
+	rest, found := bytes.CutPrefix(line, []byte("From "))
+	if !found || len(rest) > 1000 || bytes.HasPrefix(bytes.TrimSpace(rest), []byte(":")) {
+		return false
+	}
+	words := bytes.Fields(rest)
+	for i := 3; i < len(words); i++ { // "sender Thu Apr 14 11:06:56 2016"
+		if decode.Date(string(bytes.Join(words[i-2:], []byte(" ")))) != "" && bytes.Contains(words[i], []byte(":")) {
+			return true
+		}
+	}
+	return len(words) == 0 || len(words) == 1 && (bytes.ContainsAny(words[0], "@-"))
+}
+
+// Resembles says whether text begins as only a mail does: with nothing but headers, among them a
+// sender's address or one that programs add. A note that begins "Subject:" and "Date:" does not.
+func Resembles(text []byte) bool {
+	header, _ := splitHeader(bytes.TrimLeft(text, "\r\n"))
+	known, telling := 0, false
+	for line := range bytes.Lines(header) {
+		if line[0] == ' ' || line[0] == '\t' || line[0] == '\r' || line[0] == '\n' {
+			continue
+		}
+		if !IsHeader(line) { // real mail has the odd broken line, far down
+			return telling && known >= 4
+		}
+		name, value, _ := bytes.Cut(line, []byte(":"))
+		switch string(bytes.ToLower(bytes.TrimSpace(name))) {
+		case "received", "return-path", "delivered-to", "message-id", "mime-version", "content-type", "dkim-signature":
+			known, telling = known+1, true
+		case "from":
+			known, telling = known+1, telling || bytes.Contains(value, []byte("@"))
+		case "to", "cc", "subject", "date":
+			known++
+		}
+	}
+	return telling && known >= 2 && IsHeader(header)
+}

@@ -1,0 +1,126 @@
+// Package markup looks over HTML and XML without parsing them: to tell them apart, to decode
+// them, and to refuse what a parser could not read in bounded memory.
+package markup
+
+import (
+	"bytes"
+	"cmp"
+	"iter"
+	"net/url"
+	"regexp"
+	"strings"
+
+	"github.com/thresh-ie/thresh/pkg/fault"
+	"github.com/thresh-ie/thresh/pkg/text/read/internal/decode"
+)
+
+// MaxTags is the limit on the tags of one document.
+const MaxTags = 1 << 20
+
+// CheckTags refuses a text with more than MaxTags tags, and else returns their number.
+func CheckTags(text string) (int, error) {
+	tags := strings.Count(text, "<")
+	if tags > MaxTags {
+		return 0, fault.New(fault.TooLarge, "the markup has more than %d tags", MaxTags)
+	}
+	return tags, nil
+}
+
+// Tag is a start or end tag.
+type Tag struct {
+	Name       string
+	Whole      string // between the angle brackets
+	End, Empty bool   // </name>, <name/>
+}
+
+// Tags gives the tags of text, passing over comments, CDATA and declarations.
+func Tags(text string) iter.Seq[Tag] {
+	return func(yield func(Tag) bool) {
+		for rest := text; rest != ""; {
+			_, rest, _ = strings.Cut(rest, "<")
+			closer := ">"
+			if strings.HasPrefix(rest, "!--") {
+				closer = "-->"
+			} else if strings.HasPrefix(rest, "![CDATA[") {
+				closer = "]]>"
+			}
+			var tag Tag
+			tag.Whole, rest, _ = strings.Cut(rest, closer)
+			if tag.Whole == "" || tag.Whole[0] == '!' || tag.Whole[0] == '?' {
+				continue
+			}
+			tag.Name, tag.End = strings.CutPrefix(tag.Whole, "/")
+			tag.Empty = strings.HasSuffix(tag.Name, "/")
+			if end := strings.IndexAny(tag.Name, " \t\r\n/"); end >= 0 {
+				tag.Name = tag.Name[:end]
+			}
+			if !yield(tag) {
+				return
+			}
+		}
+	}
+}
+
+var declaredEncoding = regexp.MustCompile(`encoding\s*=\s*["']([\w.:-]+)`)
+
+// DecodeXML returns an XML document in UTF-8. It removes the declaration, which no longer holds.
+// The charset that the document came with, if any, wins over the declared one.
+func DecodeXML(content []byte, charset string) (text, warning string) {
+	if start := bytes.TrimSpace(content); bytes.HasPrefix(start, []byte("<?xml ")) {
+		declaration, _, _ := bytes.Cut(start, []byte("?>"))
+		if match := declaredEncoding.FindSubmatch(declaration); match != nil {
+			charset = cmp.Or(charset, InsideCharset(match[1]))
+		}
+	}
+	text, warning = decode.Text(content, charset)
+	if start := strings.TrimSpace(text); strings.HasPrefix(start, "<?xml ") {
+		if _, rest, closed := strings.Cut(start, "?>"); closed {
+			// Blank lines keep the line numbers in errors right.
+			skipped := text[:strings.Index(text, "?>")]
+			if lines := strings.Count(skipped, "\n"); lines > 0 {
+				rest = strings.Repeat("\n", lines) + rest
+			}
+			text = rest
+		}
+	}
+	return text, warning
+}
+
+// InsideCharset returns a charset that a document declares within itself. If that could be read
+// as ASCII, the document is not in UTF-16, whatever it says.
+func InsideCharset(label []byte) string {
+	if charset := strings.ToLower(string(label)); !strings.HasPrefix(charset, "utf-16") && charset != "unicode" {
+		return charset
+	}
+	return ""
+}
+
+// Resolve returns link as an absolute URL if base allows that, and else as it is.
+func Resolve(base *url.URL, link string) string {
+	link = strings.TrimSpace(link)
+	if base == nil || link == "" || IsWeb(link) {
+		return link
+	}
+	resolved, err := base.Parse(link)
+	if err != nil {
+		return link
+	}
+	return resolved.String()
+}
+
+// Base returns address as a base for Resolve, or nil if it is no web address. It has no
+// password, since links made from it go into results.
+func Base(address string) *url.URL {
+	base, err := url.Parse(address)
+	if err != nil || !IsWeb(address) {
+		return nil
+	}
+	base.User = nil
+	return base
+}
+
+// IsWeb says whether link is an absolute http or https URL.
+func IsWeb(link string) bool {
+	scheme, _, found := strings.Cut(link, "://")
+	return found && (strings.EqualFold(scheme, "http") || strings.EqualFold(scheme, "https"))
+}

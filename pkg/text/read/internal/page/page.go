@@ -1,0 +1,168 @@
+// Package page reads HTML as a person sees it.
+package page
+
+import (
+	"bytes"
+	"cmp"
+	"net/url"
+	"regexp"
+	"strings"
+	"time"
+	"unicode/utf8"
+
+	readability "codeberg.org/readeck/go-readability/v2"
+	"golang.org/x/net/html"
+	"golang.org/x/net/html/atom"
+
+	"github.com/thresh-ie/thresh/pkg/fault"
+	"github.com/thresh-ie/thresh/pkg/text/document"
+	"github.com/thresh-ie/thresh/pkg/text/read/internal/decode"
+	"github.com/thresh-ie/thresh/pkg/text/read/internal/draft"
+	"github.com/thresh-ie/thresh/pkg/text/read/internal/layout"
+	"github.com/thresh-ie/thresh/pkg/text/read/internal/markup"
+)
+
+const (
+	// maxArticleTags is the largest page in which an article is looked for.
+	maxArticleTags = 100_000
+	// maxReopened bounds the nodes that the parser makes by reopening unclosed formatting in each block.
+	maxReopened = 2 << 20
+)
+
+var metaCharset = regexp.MustCompile(`(?i)<meta[^>]+charset\s*=\s*["']?\s*([\w.:-]+)`)
+
+// Decode returns HTML in UTF-8. Without a charset, the page's own meta tag gives it.
+func Decode(content []byte, charset string) (text, warning string) {
+	const escape = 0x1b // ISO-2022-JP is valid UTF-8 too
+	if charset == "" && (!utf8.Valid(content) || bytes.IndexByte(content, escape) >= 0) {
+		if match := metaCharset.FindSubmatch(content[:min(len(content), 64<<10)]); match != nil {
+			charset = markup.InsideCharset(match[1])
+		}
+	}
+	return decode.Text(content, charset)
+}
+
+// Read returns a web page with its metadata: all that is visible, or only its article.
+func Read(text string, base *url.URL, articleOnly bool) (*document.Document, error) {
+	root, err := parse(text)
+	if err != nil {
+		return nil, err
+	}
+	r := &renderer{base: base}
+	r.describe(root)
+	if articleOnly {
+		if strings.Count(text, "<") > maxArticleTags {
+			return nil, fault.New(fault.TooLarge, "the page has more than %d tags, the limit for finding its article", maxArticleTags)
+		}
+		if r.article(root) {
+			return r.finish(layout.Options{})
+		}
+		r.Warn("no article was found, so the whole page was read")
+		if root, err = parse(text); err != nil { // the search has taken the tree apart
+			return nil, err
+		}
+	}
+	r.children(root)
+	return r.finish(layout.Options{})
+}
+
+// Render returns the visible text and structure of the HTML in a mail or feed item.
+func Render(text string, base *url.URL, options layout.Options) (*document.Document, error) {
+	root, err := parse(text)
+	if err != nil {
+		return nil, err
+	}
+	r := &renderer{base: base}
+	r.children(root)
+	return r.finish(options)
+}
+
+func parse(text string) (*html.Node, error) {
+	tags, err := markup.CheckTags(text)
+	if err != nil {
+		return nil, err
+	}
+	if tags*document.MaxDepth > maxReopened && tags*unclosedFormatting(text) > maxReopened {
+		return nil, fault.New(fault.TooLarge, "the HTML leaves too many formatting tags unclosed")
+	}
+	root, err := html.Parse(strings.NewReader(text))
+	if err != nil { // from a string, only depth can fail
+		return nil, fault.New(fault.TooLarge, "the HTML nests too deeply: %w", err)
+	}
+	return root, nil
+}
+
+// unclosedFormatting estimates the most formatting elements that are open at once. As in the
+// parser, tags that are alike count three times at most.
+func unclosedFormatting(text string) int {
+	open, most := 0, 0
+	byName, alike := map[atom.Atom]int{}, map[string]int{}
+	for tag := range markup.Tags(text) {
+		switch name := atom.Lookup([]byte(strings.ToLower(tag.Name))); name {
+		case atom.B, atom.Big, atom.Code, atom.Em, atom.Font, atom.I, atom.S, atom.Small, atom.Strike, atom.Strong, atom.Tt, atom.U:
+			if tag.End && byName[name] > 0 {
+				byName[name]--
+				open--
+			} else if !tag.End && alike[tag.Whole] < 3 {
+				alike[tag.Whole]++
+				byName[name]++
+				open++
+			}
+			most = max(most, open)
+		}
+	}
+	return min(most, document.MaxDepth)
+}
+
+// describe notes what the page's head says of it.
+func (r *renderer) describe(root *html.Node) {
+	said := map[string]string{}
+	for n := range root.Descendants() {
+		name, value := "", ""
+		switch n.DataAtom {
+		case atom.Html:
+			name, value = "lang", attribute(n, "lang")
+		case atom.Title:
+			if n.FirstChild != nil && n.Namespace == "" {
+				name, value = "<title>", n.FirstChild.Data
+			}
+		case atom.Meta:
+			name, value = cmp.Or(attribute(n, "property"), attribute(n, "name"), attribute(n, "itemprop")), attribute(n, "content")
+		case atom.Base:
+			name, value = "<base>", attribute(n, "href")
+		}
+		if value != "" && said[strings.ToLower(name)] == "" {
+			said[strings.ToLower(name)] = oneLine(value)
+		}
+	}
+	r.Note("title", cmp.Or(said["og:title"], said["<title>"]))
+	r.Note("author", said["author"])
+	r.Note("site", said["og:site_name"])
+	r.Note("description", cmp.Or(said["og:description"], said["description"]))
+	r.Note("language", said["lang"])
+	for _, name := range []string{"date", "dc.date", "datepublished", "article:published_time"} { // the best last
+		r.Note(document.MetadataDate, decode.Date(said[name]))
+	}
+	r.base = cmp.Or(markup.Base(markup.Resolve(r.base, said["<base>"])), r.base)
+}
+
+// article writes the page's headline and article, if it has one.
+func (r *renderer) article(root *html.Node) bool {
+	parser := readability.NewParser()
+	article, err := parser.ParseAndMutate(root, nil)
+	if err != nil || article.Node == nil {
+		return false
+	}
+	r.Note("title", oneLine(article.Title()))
+	r.Note("author", oneLine(article.Byline()))
+	r.Note("site", oneLine(article.SiteName()))
+	r.Note("description", oneLine(article.Excerpt()))
+	if published, err := article.PublishedTime(); err == nil && r.Metadata[document.MetadataDate] == "" {
+		r.Note(document.MetadataDate, published.Format(time.DateOnly)) // its zone may be the library's guess
+	}
+	r.block(document.Element{Kind: document.KindHeading}, draft.Paragraph, func() { r.Words(r.Metadata["title"]) })
+	r.node(article.Node)
+	return true
+}
+
+func oneLine(text string) string { return strings.Join(strings.Fields(text), " ") }
