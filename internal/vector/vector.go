@@ -65,3 +65,15 @@ func abovePlain(to []uint32, values []int32, floor int32) int {
 	}
 	return n
 }
+
+// Shift sets to[i] = at[i] + step where both lie between 1 and last, and to zero elsewhere.
+func Shift(to, at []uint32, step, last uint32) {
+	to = to[:len(at)]
+	for i, from := range at {
+		moved := from + step
+		if max(from-1, moved-1) >= last {
+			moved = 0
+		}
+		to[i] = moved
+	}
+}

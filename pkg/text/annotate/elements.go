@@ -1,0 +1,115 @@
+package annotate
+
+import (
+	"unicode"
+	"unicode/utf8"
+
+	"github.com/thresh-ie/thresh/pkg/text/document"
+	"github.com/thresh-ie/thresh/pkg/text/graph"
+)
+
+// Elements brings in the document's structure. Element n is Structure[n-1].
+//
+// A token leads to the innermost element around it, and to its field: the innermost element that
+// has a key or a column header. Keys and headers are compared by their letters and digits alone.
+// A token's border says whether it is the first (1) or last (2) of its field.
+type Elements struct {
+	Places
+	element                  *graph.Type
+	kind, key, column        *graph.Attribute
+	border                   *graph.Attribute
+	parent, innermost, field *graph.Edge
+	first, last              *graph.Edge
+}
+
+type elementState struct {
+	open    []graph.Node
+	letters []byte
+}
+
+// Declare implements [graph.Annotator].
+func (e *Elements) Declare(d *graph.Declarer) {
+	e.Places, e.element = NewPlaces(d), d.NewType("element")
+	declare := func(name string, of func(*document.Element) string) *graph.Attribute {
+		a := d.NewAttribute(e.element, name)
+		a.Show = func(g *graph.Graph, node graph.Node) string { return of(&g.Doc.Structure[node-1]) }
+		return a
+	}
+	e.kind = declare("kind", func(e *document.Element) string { return e.Kind })
+	e.key = declare("key", func(e *document.Element) string { return e.Key })
+	e.column = declare("column", func(e *document.Element) string { return e.Column })
+	e.border = d.NewAttribute(e.Token, "border")
+	e.parent = d.NewEdge(graph.Edge{Name: "element_parent", From: e.element, To: e.element})
+	e.innermost = d.NewEdge(graph.Edge{Name: "token_element", From: e.Token, To: e.element})
+	e.field = d.NewEdge(graph.Edge{Name: "token_field", From: e.Token, To: e.element})
+	e.first, e.last = e.DeclareExtent(d, e.element)
+}
+
+// Annotate implements [graph.Annotator].
+func (e *Elements) Annotate(g *graph.Graph) {
+	state, structure := graph.State[elementState](g, e), g.Doc.Structure
+	g.SetCount(e.element, len(structure), 0)
+	kinds, keys, columns := g.Fill(e.kind), g.Fill(e.key), g.Fill(e.column)
+	parents, firsts, lasts := g.Link(e.parent), g.Link(e.first), g.Link(e.last)
+	state.open = append(state.open[:0], graph.None)
+	for i := range structure {
+		node, element := graph.Node(i+1), &structure[i]
+		for len(state.open) > 1 && structure[state.open[len(state.open)-1]-1].End <= element.Start {
+			state.open = state.open[:len(state.open)-1]
+		}
+		parents[node], state.open = state.open[len(state.open)-1], append(state.open, node)
+		kinds[node], keys[node], columns[node] = graph.Hash(element.Kind), state.hashName(element.Key), state.hashName(element.Column)
+		firsts[node], lasts[node] = e.Tokens(g, element.Range)
+	}
+	if g.Wants(e.innermost) {
+		state.cover(g.Link(e.innermost), firsts, lasts, func(graph.Node) bool { return true })
+	}
+	borders := g.Fill(e.border)
+	clear(borders)
+	state.cover(g.Link(e.field), firsts, lasts, func(node graph.Node) bool {
+		if keys[node]|columns[node] == 0 {
+			return false
+		}
+		borders[firsts[node]] |= 1
+		borders[lasts[node]] |= 2
+		return true
+	})
+}
+
+// cover writes for each token the innermost chosen element around it. It visits each token
+// once, however deep the elements nest.
+func (s *elementState) cover(owners, firsts, lasts []graph.Node, chosen func(graph.Node) bool) {
+	next := graph.Node(1)
+	s.open = append(s.open[:0], graph.None)
+	coverUpTo := func(end graph.Node) {
+		for next < end {
+			owner, stop := s.open[len(s.open)-1], end
+			if owner != graph.None && lasts[owner] < end {
+				stop, s.open = lasts[owner]+1, s.open[:len(s.open)-1]
+			}
+			for ; next < stop; next++ {
+				owners[next] = owner
+			}
+		}
+	}
+	for node := graph.Node(1); int(node) < len(firsts); node++ {
+		if firsts[node] != graph.None && chosen(node) {
+			coverUpTo(firsts[node])
+			s.open = append(s.open, node)
+		}
+	}
+	coverUpTo(graph.Node(len(owners)))
+}
+
+// maxNameBytes is how much of a key counts. A long header would else be read again for every cell.
+const maxNameBytes = 64
+
+func (s *elementState) hashName(name string) uint32 {
+	s.letters = s.letters[:0]
+	for _, c := range name[:min(len(name), maxNameBytes)] {
+		if unicode.IsLetter(c) || unicode.IsDigit(c) {
+			s.letters = utf8.AppendRune(s.letters, unicode.ToLower(c))
+		}
+	}
+	return graph.Hash(s.letters)
+}

@@ -1,0 +1,143 @@
+package annotate
+
+import (
+	"github.com/thresh-ie/thresh/internal/vector"
+	"github.com/thresh-ie/thresh/pkg/text/graph"
+)
+
+// Limits on what a span's edges reach.
+const (
+	spanEndTokens = 16 // span_token leaves out the middle of a span that is longer than twice this
+	nearWords     = 4  // for span_before and span_after
+	nearTokens    = 12 // those words lie within so many tokens
+	maxMentions   = 3
+	mentionTries  = 32 // occurrences of the first word that are looked at
+)
+
+// Proposal is a run of tokens that a tagger wants described, with what it thinks of it so far.
+type Proposal struct {
+	First, Last      graph.Node
+	Begin, End, Rank uint32 // become the attributes begin_score, end_score and rank
+}
+
+// Spans describes a tagger's proposals: span n is the n-th of them. Their other mentions,
+// the runs of as many tokens that begin and end with the same words, are spans after those.
+type Spans struct {
+	Places
+	span                                 *graph.Type
+	lower, alphabetic, bracket           *graph.Attribute
+	word, line                           *graph.Edge
+	first, last                          *graph.Edge
+	token, inner, before, after, mention *graph.Edge
+	begin, end, rank                     *graph.Attribute
+	length, phrase, brackets, breaks     *graph.Attribute
+	echoes                               *graph.Attribute
+	namesake, earliest                   *graph.Edge
+}
+
+type spanState struct {
+	spans    []Proposal
+	proposed int
+}
+
+// Declare implements [graph.Annotator].
+func (s *Spans) Declare(d *graph.Declarer) {
+	d.Late()
+	s.Places, s.word, s.line = NewPlaces(d), d.Edge("token_word"), d.Edge("token_line")
+	word := d.Type("word")
+	s.lower, s.alphabetic, s.bracket = d.Attribute(word, "lower"), d.Attribute(word, "alphabetic"), d.Attribute(word, "bracket")
+	s.namesake, s.earliest = d.Edge("token_namesake"), d.Edge("token_earliest")
+
+	s.span = d.NewType("span")
+	s.first, s.last = s.DeclareExtent(d, s.span)
+	tokens := func(name string) *graph.Edge {
+		return d.NewEdge(graph.Edge{Name: name, From: s.span, To: s.Token, Fan: nearWords})
+	}
+	s.token, s.inner, s.before, s.after = tokens("span_token"), tokens("span_inner"), tokens("span_before"), tokens("span_after")
+	s.mention = d.NewEdge(graph.Edge{Name: "span_mention", From: s.span, To: s.span, Fan: maxMentions})
+	attribute := func(name string) *graph.Attribute { return d.NewAttribute(s.span, name) }
+	s.begin, s.end, s.rank = attribute("begin_score"), attribute("end_score"), attribute("rank")
+	s.length, s.phrase, s.brackets = attribute("length"), attribute("phrase"), attribute("brackets")
+	s.breaks, s.echoes = attribute("breaks"), attribute("echoes")
+}
+
+// Describe makes the proposals the graph's spans, and builds its late layers.
+func (s *Spans) Describe(g *graph.Graph, proposals []Proposal) {
+	state := graph.State[spanState](g, s)
+	state.spans, state.proposed = append(state.spans[:0], proposals...), len(proposals)
+	g.AnnotateLate()
+}
+
+// Annotate implements [graph.Annotator].
+func (s *Spans) Annotate(g *graph.Graph) {
+	state := graph.State[spanState](g, s)
+	s.addMentions(g, state)
+	g.SetCount(s.span, len(state.spans), 0)
+	s.describe(g, state)
+	s.linkTokens(g, state.spans[:state.proposed])
+}
+
+func (s *Spans) addMentions(g *graph.Graph, state *spanState) {
+	mentions, words, lowers := g.List(s.mention), g.Targets(s.word), g.Values(s.lower)
+	earliest, namesakes := g.Targets(s.earliest), g.Targets(s.namesake)
+	for _, p := range state.spans {
+		found, lastWord := 0, lowers[words[p.Last]]
+		for first, tries := earliest[p.First], 0; first != graph.None && found < maxMentions && tries < mentionTries; first, tries = namesakes[first], tries+1 {
+			if last := first + p.Last - p.First; first != p.First && int(last) < len(words) && lowers[words[last]] == lastWord {
+				state.spans, found = append(state.spans, Proposal{First: first, Last: last}), found+1
+				mentions.Add(graph.Node(len(state.spans)))
+			}
+		}
+		mentions.Next()
+	}
+}
+
+func (s *Spans) describe(g *graph.Graph, state *spanState) {
+	firsts, lasts, lengths, breaks := g.Link(s.first), g.Link(s.last), g.Fill(s.length), g.Fill(s.breaks)
+	begins, ends, ranks, echoes := g.Fill(s.begin), g.Fill(s.end), g.Fill(s.rank), g.Fill(s.echoes)
+	lines, mentions := g.Targets(s.line), g.Lists(s.mention)
+	for i, p := range state.spans {
+		n := graph.Node(i + 1)
+		firsts[n], lasts[n], begins[n], ends[n], ranks[n] = p.First, p.Last, p.Begin, p.End, p.Rank
+		lengths[n], breaks[n], echoes[n] = Bucket(p.Last-p.First+1), Bucket(lines[p.Last]-lines[p.First]), 0
+		if others := mentions.Of(n); len(others) > 0 { // their number, and whether one comes earlier
+			echoes[n] = uint32(len(others))<<1 | bit(state.spans[others[0]-1].First < p.First)
+		}
+	}
+}
+
+// linkTokens gives the proposals their tokens and what is made from those. Mentions have none.
+func (s *Spans) linkTokens(g *graph.Graph, proposals []Proposal) {
+	tokens, inner, before, after := g.List(s.token), g.List(s.inner), g.List(s.before), g.List(s.after)
+	phrases, brackets := g.Fill(s.phrase), g.Fill(s.brackets)
+	clear(phrases)
+	clear(brackets)
+	words, lowers, alphabetic, bracket := g.Targets(s.word), g.Values(s.lower), g.Values(s.alphabetic), g.Values(s.bracket)
+	for i, p := range proposals {
+		head := min(p.Last, p.First+spanEndTokens-1)
+		tokens.AddRun(p.First, head)
+		tokens.AddRun(max(head, p.Last-min(p.Last, spanEndTokens))+1, p.Last)
+		tokens.Next()
+		for k, token := range tokens.Of(graph.Node(i + 1)) {
+			phrases[i+1] = vector.Mix(phrases[i+1], lowers[words[token]])
+			if brackets[i+1] += bracket[words[token]]; k > 0 {
+				inner.Add(token)
+			}
+		}
+		inner.Next()
+		for token, found := p.First-1, 0; token != graph.None && p.First-token < nearTokens && found < nearWords; token-- {
+			if alphabetic[words[token]] != 0 {
+				before.Add(token)
+				found++
+			}
+		}
+		before.Next()
+		for token, found := p.Last+1, 0; int(token) < len(words) && token-p.Last < nearTokens && found < nearWords; token++ {
+			if alphabetic[words[token]] != 0 {
+				after.Add(token)
+				found++
+			}
+		}
+		after.Next()
+	}
+}

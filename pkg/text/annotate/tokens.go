@@ -1,0 +1,118 @@
+// Package annotate has the built-in annotators, which the Runestone paper calls runes.
+package annotate
+
+import (
+	"slices"
+
+	"github.com/thresh-ie/thresh/pkg/text/document"
+	"github.com/thresh-ie/thresh/pkg/text/graph"
+)
+
+// Standard returns the annotators that every recipe may use. A tagger that has candidates adds [Spans].
+func Standard() []graph.Annotator {
+	return []graph.Annotator{&Tokens{}, &Words{}, &Lines{}, &Elements{}, &Namesakes{}}
+}
+
+// Tokens cuts the text into runs of letters, of digits or of one punctuation mark, so "3:30pm"
+// is four. An emoji, or a character of a script without spaces, is a token with its marks.
+// Each token leads to its word: the content node that all tokens of one spelling share.
+type Tokens struct {
+	token, word     *graph.Type
+	start, end, gap *graph.Attribute
+	content         *graph.Edge
+}
+
+type tokenState struct {
+	cutter
+	vocabulary
+}
+
+// Declare implements [graph.Annotator].
+func (t *Tokens) Declare(d *graph.Declarer) {
+	t.token, t.word = d.NewType("token"), d.NewType("word")
+	t.start, t.end, t.gap = d.NewAttribute(t.token, "start"), d.NewAttribute(t.token, "end"), d.NewAttribute(t.token, "gap")
+	t.content = d.NewEdge(graph.Edge{Name: "token_word", From: t.token, To: t.word})
+	declareOrder(d, t.token)
+	t.token.Content = t.content
+	t.token.Text = func(g *graph.Graph, token graph.Node) string {
+		return g.Doc.Text[g.Values(t.start)[token]:g.Values(t.end)[token]]
+	}
+	t.word.Text = func(g *graph.Graph, word graph.Node) string {
+		return graph.State[tokenState](g, t).spelling(word)
+	}
+}
+
+// declareOrder declares the edges to the next and the previous node of a type.
+func declareOrder(d *graph.Declarer, t *graph.Type) {
+	d.NewEdge(graph.Edge{Name: t.Name + "_next", From: t, To: t, Step: 1})
+	d.NewEdge(graph.Edge{Name: t.Name + "_previous", From: t, To: t, Step: -1})
+}
+
+// Annotate implements [graph.Annotator].
+func (t *Tokens) Annotate(g *graph.Graph) {
+	state, text := graph.State[tokenState](g, t), g.Doc.Text
+	state.cut(text)
+	g.SetCount(t.token, state.tokens, 0)
+	starts, ends, gaps := g.Fill(t.start), g.Fill(t.end), g.Fill(t.gap)
+	copy(starts[1:], state.starts[1:])
+	copy(ends[1:], state.cutter.ends[1:])
+	for i := 1; i < len(gaps); i++ {
+		white := starts[i] - ends[i-1]
+		// Most gaps are one space or none. With none, the byte before is the last of a token.
+		if gaps[i] = GapNone - white; i == 1 || white > 1 || text[starts[i]-1] < ' ' {
+			gaps[i], _ = measure(text[ends[i-1]:starts[i]])
+		}
+	}
+	if len(gaps) > 1 {
+		gaps[1] = GapBlankLine
+	}
+	state.makeRoom()
+	kept := state.len()
+	state.number(g.Link(t.content)[1:], text, starts[1:], ends[1:])
+	g.SetCount(t.word, state.len(), kept)
+}
+
+// Places converts between tokens and ranges of the text, for annotators and taggers.
+type Places struct {
+	Token      *graph.Type
+	Start, End *graph.Attribute
+}
+
+// Lookup finds parts by name. A [graph.Schema] is one, and so is a [graph.Declarer].
+type Lookup interface {
+	Type(name string) *graph.Type
+	Attribute(on *graph.Type, name string) *graph.Attribute
+	Edge(name string) *graph.Edge
+}
+
+// NewPlaces looks up the tokens' offsets.
+func NewPlaces(schema Lookup) Places {
+	token := schema.Type("token")
+	return Places{token, schema.Attribute(token, "start"), schema.Attribute(token, "end")}
+}
+
+// Range returns the text's range from one token to another.
+func (p Places) Range(g *graph.Graph, first, last graph.Node) document.Range {
+	return document.Range{Start: int(g.Values(p.Start)[first]), End: int(g.Values(p.End)[last])}
+}
+
+// Tokens returns the first and last token that a range touches. If it touches none, both are None.
+func (p Places) Tokens(g *graph.Graph, r document.Range) (first, last graph.Node) {
+	before, _ := slices.BinarySearch(g.Values(p.End)[1:], uint32(r.Start)+1)
+	upTo, _ := slices.BinarySearch(g.Values(p.Start)[1:], uint32(r.End))
+	if before >= upTo {
+		return graph.None, graph.None
+	}
+	return graph.Node(before + 1), graph.Node(upTo)
+}
+
+// DeclareExtent declares the edges from a type of node to its first and last token, and
+// spells its nodes by them.
+func (p Places) DeclareExtent(d *graph.Declarer, t *graph.Type) (first, last *graph.Edge) {
+	first = d.NewEdge(graph.Edge{Name: t.Name + "_first", From: t, To: p.Token})
+	last = d.NewEdge(graph.Edge{Name: t.Name + "_last", From: t, To: p.Token})
+	t.Text = func(g *graph.Graph, node graph.Node) string {
+		return g.Doc.Slice(p.Range(g, g.Targets(first)[node], g.Targets(last)[node]))
+	}
+	return first, last
+}

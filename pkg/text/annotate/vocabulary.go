@@ -1,0 +1,130 @@
+package annotate
+
+import (
+	"encoding/binary"
+	"math/bits"
+	"math/rand/v2"
+	"unsafe"
+
+	"github.com/thresh-ie/thresh/pkg/text/graph"
+)
+
+// A vocabulary starts afresh, between documents, when it is past either limit.
+const (
+	maxWords     = 1 << 16
+	maxWordBytes = 2 << 20
+)
+
+// vocabulary numbers spellings, and keeps them from one document to the next.
+type vocabulary struct {
+	letters []byte   // all spellings, end to end
+	ends    []uint32 // by word
+	keys    []key    // by word; zero for a long one
+	slots   []uint32 // an open-addressed table of the short words
+	long    map[string]graph.Node
+	seed    key // random, so that no text can crowd the table; no result depends on it
+}
+
+// key is a spelling of up to 15 bytes, padded with zeros, with its length in the last byte.
+type key struct{ low, high uint64 }
+
+const shortWord = 15
+
+var keyMasks = func() (masks [shortWord + 1]key) {
+	for n := range masks {
+		masks[n] = key{1<<(8*min(n, 8)) - 1, 1<<(8*max(n-8, 0)) - 1}
+	}
+	return masks
+}()
+
+func (v *vocabulary) len() int { return len(v.ends) - 1 }
+
+// spelling needs no copy, since letters are only ever appended.
+func (v *vocabulary) spelling(word graph.Node) string {
+	letters := v.letters[v.ends[word-1]:v.ends[word]]
+	return unsafe.String(unsafe.SliceData(letters), len(letters))
+}
+
+// makeRoom readies the vocabulary for another document.
+func (v *vocabulary) makeRoom() {
+	if v.ends == nil || v.len() > maxWords || len(v.letters) > maxWordBytes {
+		*v = vocabulary{
+			ends: []uint32{0}, keys: []key{{}}, slots: make([]uint32, 1024),
+			long: map[string]graph.Node{}, seed: key{rand.Uint64(), rand.Uint64()},
+		}
+	}
+}
+
+// number writes the word of each token of the text.
+func (v *vocabulary) number(words []graph.Node, text string, starts, ends []uint32) {
+	raw := unsafe.Slice(unsafe.StringData(text), len(text)) // read only
+	var padded [16]byte
+	starts, ends = starts[:len(words)], ends[:len(words)]
+	for i, start := range starts {
+		length := ends[i] - start
+		if length > shortWord {
+			words[i] = v.numberLong(text[start:ends[i]])
+			continue
+		}
+		window := &padded
+		if int(start)+len(padded) <= len(raw) {
+			window = (*[16]byte)(raw[start:])
+		} else {
+			copy(padded[:], raw[start:])
+		}
+		mask := keyMasks[length]
+		k := key{binary.LittleEndian.Uint64(window[:]) & mask.low, binary.LittleEndian.Uint64(window[8:])&mask.high | uint64(length)<<56}
+		word := v.slots[v.home(k)]
+		if v.keys[word] != k {
+			word = v.numberShort(k, text[start:ends[i]])
+		}
+		words[i] = word
+	}
+}
+
+func (v *vocabulary) home(k key) uint64 {
+	high, low := bits.Mul64(k.low^v.seed.low, k.high^v.seed.high)
+	return (high ^ low) & uint64(len(v.slots)-1)
+}
+
+// slot returns the key's slot, which is zero if it has no word yet.
+func (v *vocabulary) slot(k key) *uint32 {
+	for at := v.home(k); ; at = (at + 1) & uint64(len(v.slots)-1) {
+		if word := v.slots[at]; word == graph.None || v.keys[word] == k {
+			return &v.slots[at]
+		}
+	}
+}
+
+func (v *vocabulary) numberShort(k key, spelling string) graph.Node {
+	slot := v.slot(k)
+	if *slot != graph.None {
+		return *slot
+	}
+	word := v.add(k, spelling)
+	*slot = word
+	if 4*v.len() > len(v.slots) {
+		v.slots = make([]uint32, 1<<bits.Len(uint(4*v.len())))
+		for word, k := range v.keys {
+			if k != (key{}) {
+				*v.slot(k) = graph.Node(word)
+			}
+		}
+	}
+	return word
+}
+
+func (v *vocabulary) numberLong(spelling string) graph.Node {
+	word, known := v.long[spelling]
+	if !known {
+		word = v.add(key{}, spelling)
+		v.long[v.spelling(word)] = word // not the argument, which would keep the document
+	}
+	return word
+}
+
+func (v *vocabulary) add(k key, spelling string) graph.Node {
+	v.letters = append(v.letters, spelling...)
+	v.ends, v.keys = append(v.ends, uint32(len(v.letters))), append(v.keys, k)
+	return graph.Node(v.len())
+}

@@ -1,0 +1,80 @@
+package graph
+
+import "github.com/thresh-ie/thresh/internal/vector"
+
+// MaxFan is the most nodes that an edge reaches from one node; it reaches the first so many.
+// This keeps the work of any walk in proportion to the document.
+const MaxFan = 256
+
+// Lists holds where an edge to several nodes leads. Its annotator adds each node's targets and
+// calls Next, in the order of the nodes. Nodes that it leaves out at the end have none.
+type Lists struct {
+	ends    []uint32 // by node
+	targets []Node
+}
+
+// Add gives the current node a target.
+func (l *Lists) Add(target Node) { l.targets = append(l.targets, target) }
+
+// AddRun gives the current node the targets from first to last.
+func (l *Lists) AddRun(first, last Node) {
+	for target := first; target <= last; target++ {
+		l.targets = append(l.targets, target)
+	}
+}
+
+// Next ends the current node's list.
+func (l *Lists) Next() { l.ends = append(l.ends, uint32(len(l.targets))) }
+
+// Of returns a node's targets.
+func (l *Lists) Of(node Node) []Node {
+	if node == None || int(node) >= len(l.ends) {
+		return nil
+	}
+	first := l.ends[node-1]
+	return l.targets[first:min(l.ends[node], first+MaxFan)]
+}
+
+// List returns the empty lists of an edge to several nodes, for its annotator to write.
+func (g *Graph) List(e *Edge) *Lists {
+	g.columns[e.reverse.id].inverted = false
+	l := &g.columns[e.id].lists
+	l.ends, l.targets = append(l.ends[:0], 0), l.targets[:0]
+	return l
+}
+
+// Lists returns where an edge to several nodes leads.
+func (g *Graph) Lists(e *Edge) *Lists {
+	c := &g.columns[e.id]
+	if e.reversed && !c.inverted {
+		g.invert(&c.lists, e.reverse)
+		c.inverted = true
+	}
+	return &c.lists
+}
+
+// invert fills l with the edge's sources by target, with a counting sort.
+func (g *Graph) invert(l *Lists, e *Edge) {
+	each := func(visit func(from, to Node)) {
+		for from := Node(1); int(from) <= g.Count(e.From); from++ {
+			if e.Many() {
+				for _, to := range g.Lists(e).Of(from) {
+					visit(from, to)
+				}
+			} else if to := g.Targets(e)[from]; to != None {
+				visit(from, to)
+			}
+		}
+	}
+	l.ends = vector.Zeros(l.ends, g.Count(e.To)+1)
+	each(func(_, to Node) { l.ends[to]++ })
+	var total uint32
+	for to, count := range l.ends {
+		l.ends[to], total = total, total+count
+	}
+	l.targets = vector.Resize(l.targets, int(total))
+	each(func(from, to Node) {
+		l.targets[l.ends[to]] = from
+		l.ends[to]++
+	})
+}

@@ -1,0 +1,107 @@
+// Package walk is Runestone's language of graph walks (Iria and Ciravegna, 2006).
+//
+//	walk   = "start" [ (">" | ">>") sets ]
+//	sets   = chain { ("&" | "|") chain }
+//	chain  = repeat { (">" | ">>") repeat }
+//	repeat = [ number (">" | ">>") ] ( [ "~" ] edge | "(" sets ")" )
+//
+// "a > b" reaches what b reaches from a's nodes, and "a >> b" keeps a's nodes too. "3 > e"
+// follows e three times, and "3 >> e" keeps what each of the three reached. "~e" follows e
+// backwards.
+package walk
+
+import "strconv"
+
+// maxRepeat limits the number before a repeated edge.
+const maxRepeat = 64
+
+// Walk is a parsed walk, or a part of one.
+type Walk struct {
+	// Operator is ">", ">>", "&" or "|" between Left and Right. With Times, it is ">" or ">>"
+	// and repeats Right. It is empty for an edge, and for "start", which has no Edge either.
+	Operator    string
+	Left, Right *Walk
+	Times       int
+	Edge        string
+	Reverse     bool
+
+	scanner *Scanner
+	at      int
+}
+
+// Parse reads a whole expression as a walk. Its error is an [*Error].
+func Parse(source string) (*Walk, error) {
+	s := NewScanner(source)
+	w, err := Read(s)
+	if err != nil {
+		return nil, err
+	}
+	return w, s.End()
+}
+
+// Read reads a walk within a longer expression.
+func Read(s *Scanner) (*Walk, error) {
+	start := &Walk{scanner: s, at: s.At}
+	if !s.Take("start") {
+		return nil, s.Expected(`"start"`)
+	}
+	if !atStep(s) {
+		return start, nil
+	}
+	return readRight(s, start, readSets)
+}
+
+func atStep(s *Scanner) bool { return s.Token == ">" || s.Token == ">>" }
+
+// readRight reads the operator at hand and its right side.
+func readRight(s *Scanner, left *Walk, right func(*Scanner) (*Walk, error)) (w *Walk, err error) {
+	w = &Walk{Operator: s.Token, Left: left, scanner: s, at: s.At}
+	s.Next()
+	w.Right, err = right(s)
+	return w, err
+}
+
+func readSets(s *Scanner) (*Walk, error) {
+	w, err := readChain(s)
+	for err == nil && (s.Token == "&" || s.Token == "|") {
+		w, err = readRight(s, w, readChain)
+	}
+	return w, err
+}
+
+func readChain(s *Scanner) (*Walk, error) {
+	w, err := readRepeat(s)
+	for err == nil && atStep(s) {
+		w, err = readRight(s, w, readRepeat)
+	}
+	return w, err
+}
+
+func readRepeat(s *Scanner) (*Walk, error) {
+	if s.Token == "" || s.Token[0] < '0' || s.Token[0] > '9' {
+		return readEdge(s)
+	}
+	times, err := strconv.Atoi(s.Token)
+	if err != nil || times < 1 || times > maxRepeat {
+		return nil, s.Expected("a number from 1 to " + strconv.Itoa(maxRepeat))
+	}
+	if s.Next(); !atStep(s) {
+		return nil, s.Expected(`">" or ">>" after a number`)
+	}
+	w, err := readRight(s, nil, readEdge)
+	w.Times = times
+	return w, err
+}
+
+func readEdge(s *Scanner) (*Walk, error) {
+	if s.Token == "(" {
+		return Bracketed(s, readSets)
+	}
+	reverse := s.Take("~")
+	if !s.AtName() {
+		return nil, s.Expected("an edge")
+	}
+	w := &Walk{Edge: s.Token, Reverse: reverse, scanner: s, at: s.At}
+	s.Next()
+	return w, nil
+}

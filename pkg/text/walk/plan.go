@@ -1,0 +1,134 @@
+package walk
+
+import (
+	"slices"
+
+	"github.com/thresh-ie/thresh/internal/vector"
+	"github.com/thresh-ie/thresh/pkg/text/graph"
+)
+
+// Plan follows many paths from many start nodes, one edge at a time over all of them. Paths
+// share the work of their common beginnings. The zero value is an empty plan.
+type Plan struct {
+	moves  []move // moves[i] reaches Place i+1
+	places map[string]Place
+}
+
+// Place is where a path of a plan ends. Place zero is the start.
+type Place int
+
+type move struct {
+	from  Place
+	edge  *graph.Edge
+	sides [2][]Place
+	fork  Place
+}
+
+// Add makes the plan follow a path.
+func (p *Plan) Add(path Path) Place {
+	if len(path.Steps) == 0 {
+		return 0
+	}
+	name := path.String()
+	if place, ok := p.places[name]; ok {
+		return place
+	}
+	last := path.Steps[len(path.Steps)-1]
+	m := move{from: p.Add(Path{Steps: path.Steps[:len(path.Steps)-1]}), edge: last.Edge}
+	for i, side := range last.Sides {
+		for _, path := range side {
+			m.sides[i] = append(m.sides[i], p.Add(path))
+		}
+	}
+	place := Place(len(p.moves) + 1)
+	if m.fork = place; m.edge != nil && !m.edge.Many() {
+		m.fork = p.Fork(m.from)
+	}
+	if p.places == nil {
+		p.places = map[string]Place{}
+	}
+	p.moves, p.places[name] = append(p.moves, m), place
+	return place
+}
+
+// Fork is the last place on the way at which one node could become several, or zero.
+// Places with the same fork have their nodes in step.
+func (p *Plan) Fork(place Place) Place {
+	if place == 0 {
+		return 0
+	}
+	return p.moves[place-1].fork
+}
+
+// Edges returns the edges that the plan follows.
+func (p *Plan) Edges() (edges []graph.Part) {
+	for _, m := range p.moves {
+		if m.edge != nil {
+			edges = append(edges, m.edge)
+		}
+	}
+	return edges
+}
+
+// Reach is the nodes at a place, with one for each route that leads there. Where an edge to
+// one node leads nowhere, the route goes on as [graph.None].
+type Reach struct {
+	Nodes  []graph.Node
+	Starts []uint32 // for each node, the index of its start node; ascending
+}
+
+// Run follows the plan from the start nodes, and returns the reach of each place. It reuses
+// the memory of an earlier result.
+func (p *Plan) Run(reuse []Reach, g *graph.Graph, start []graph.Node) []Reach {
+	reaches := vector.Resize(reuse, len(p.moves)+1)
+	reaches[0].Nodes = start
+	if counted := reaches[0].Starts; len(start) <= cap(counted) {
+		reaches[0].Starts = counted[:len(start)]
+	} else {
+		counted = graph.Nodes(nil, 0, graph.Node(2*len(start)))
+		reaches[0].Starts = counted[:len(start):len(counted)]
+	}
+	for i := range p.moves {
+		m := &p.moves[i]
+		from, to := &reaches[m.from], &reaches[i+1]
+		switch {
+		case m.edge == nil:
+			meet(to, reaches, m.sides)
+		case m.edge.Many():
+			spread(to, from, g.Lists(m.edge))
+		default:
+			to.Nodes, to.Starts = vector.Resize(to.Nodes, len(from.Nodes)), from.Starts
+			g.Follow(to.Nodes, m.edge, from.Nodes)
+		}
+	}
+	return reaches
+}
+
+func spread(to, from *Reach, lists *graph.Lists) {
+	nodes, starts := to.Nodes[:0], to.Starts[:0]
+	for i, node := range from.Nodes {
+		for _, target := range lists.Of(node) {
+			nodes, starts = append(nodes, target), append(starts, from.Starts[i])
+		}
+	}
+	to.Nodes, to.Starts = nodes, starts
+}
+
+// meet keeps, once for each start node, the nodes that both sides reach from it.
+func meet(to *Reach, reaches []Reach, sides [2][]Place) {
+	var pairs [2][]uint64
+	for i, side := range sides {
+		for _, place := range side {
+			for k, node := range reaches[place].Nodes {
+				pairs[i] = append(pairs[i], uint64(reaches[place].Starts[k])<<32|uint64(node))
+			}
+		}
+		slices.Sort(pairs[i])
+	}
+	to.Nodes, to.Starts = to.Nodes[:0], to.Starts[:0]
+	for _, pair := range slices.Compact(pairs[0]) {
+		if _, both := slices.BinarySearch(pairs[1], pair); both && graph.Node(pair) != graph.None {
+			to.Nodes, to.Starts = append(to.Nodes, graph.Node(pair)), append(to.Starts, uint32(pair>>32))
+		}
+	}
+}
