@@ -1,0 +1,152 @@
+package feature
+
+import (
+	"github.com/thresh-ie/thresh/internal/vector"
+	"github.com/thresh-ie/thresh/pkg/text/graph"
+	"github.com/thresh-ie/thresh/pkg/text/walk"
+)
+
+// Plan senses features a column at a time, over many start nodes, so that it is interpreted once
+// for all of them. Walks and values that features share are computed once. It is safe for
+// concurrent use.
+type Plan struct {
+	walks    walk.Plan
+	columns  []column
+	features []conjunction
+}
+
+// column is a value for each node at a place or, if it is a fold, for each start node.
+type column struct {
+	place     walk.Place
+	end       *graph.Type
+	attribute *graph.Attribute
+	fold      string
+	inner     []conjunction
+}
+
+// conjunction has a key for each node at its fork.
+type conjunction struct {
+	name    string
+	seed    uint32
+	columns []int
+	fork    walk.Place
+}
+
+// NewPlan returns the plan for features that start from one type of node.
+func NewPlan(features []Feature) *Plan {
+	p := &Plan{}
+	p.features = p.conjoin(features, map[columnName]int{})
+	return p
+}
+
+type columnName struct {
+	place     walk.Place
+	attribute *graph.Attribute
+	fold      string
+}
+
+func (p *Plan) conjoin(features []Feature, known map[columnName]int) (all []conjunction) {
+	for _, f := range features {
+		c := conjunction{name: f.Name, seed: graph.Hash(f.identity)}
+		for _, o := range f.operands {
+			name := columnName{p.walks.Add(o.path), o.attribute, o.fold + identities(o.inner)}
+			if _, ok := known[name]; !ok {
+				inner := p.conjoin(o.inner, known)
+				known[name] = len(p.columns)
+				p.columns = append(p.columns, column{name.place, o.path.End, o.attribute, o.fold, inner})
+			}
+			c.columns, c.fork = append(c.columns, known[name]), max(c.fork, p.walks.Fork(name.place))
+		}
+		all = append(all, c)
+	}
+	return all
+}
+
+// Parts returns what the plan reads of a graph.
+func (p *Plan) Parts() []graph.Part {
+	parts := p.walks.Edges()
+	for _, c := range p.columns {
+		if c.attribute != nil {
+			parts = append(parts, c.attribute)
+		}
+	}
+	return parts
+}
+
+// Len is the number of features.
+func (p *Plan) Len() int { return len(p.features) }
+
+// Single says whether a feature has exactly one key for each start node.
+func (p *Plan) Single(feature int) bool { return p.features[feature].fork == 0 }
+
+// Run senses the features of the start nodes into out, whose memory it reuses.
+func (p *Plan) Run(out *Sensed, g *graph.Graph, start []graph.Node) {
+	out.plan, out.reaches = p, p.walks.Run(out.reaches, g, start)
+	out.values = vector.Resize(out.values, len(p.columns))
+	for i := range p.columns {
+		c, values := &p.columns[i], &out.values[i]
+		nodes := out.reaches[c.place].Nodes
+		*values = vector.Resize(*values, len(nodes))
+		switch {
+		case c.fold != "":
+			p.fold(out, *values, c)
+		case c.attribute != nil:
+			vector.Gather(*values, g.Values(c.attribute), nodes)
+		default:
+			copy(*values, nodes)
+		}
+	}
+	out.bounds = vector.Resize(out.bounds, len(p.features)+1)
+	total := 0
+	for i := range p.features {
+		out.bounds[i] = total
+		total += len(out.reaches[p.features[i].fork].Nodes)
+	}
+	out.bounds[len(p.features)], out.Keys = total, vector.Resize(out.Keys, total)
+	for i := range p.features {
+		p.hash(out, out.Keys[out.bounds[i]:out.bounds[i+1]], &p.features[i])
+	}
+}
+
+func (p *Plan) hash(out *Sensed, keys []uint32, c *conjunction) {
+	if len(c.columns) == 0 {
+		for i := range keys {
+			keys[i] = c.seed
+		}
+	}
+	for i, column := range c.columns {
+		values := out.values[column]
+		if c.fork != 0 && p.walks.Fork(p.columns[column].place) == 0 {
+			out.spread = vector.Resize(out.spread, len(keys))
+			vector.Gather(out.spread, values, out.reaches[c.fork].Starts)
+			values = out.spread
+		}
+		if i == 0 {
+			vector.Seed(keys, c.seed, values)
+		} else {
+			vector.MixInto(keys, values)
+		}
+	}
+}
+
+func (p *Plan) fold(out *Sensed, folded []uint32, c *column) {
+	clear(folded)
+	out.before = vector.Zeros(out.before, len(folded))
+	for _, inner := range c.inner {
+		starts := out.reaches[inner.fork].Starts
+		if c.fold == count {
+			for i, node := range out.values[inner.columns[0]] {
+				folded[starts[i]] += min(node, 1)
+			}
+			continue
+		}
+		inner.seed = 1 // the same for every path, so that runs can cross them
+		out.Keys = vector.Resize(out.Keys, len(starts))
+		p.hash(out, out.Keys, &inner)
+		for i, key := range out.Keys {
+			if start := starts[i]; c.fold == sequence || key != out.before[start] {
+				folded[start], out.before[start] = vector.Mix(folded[start], key), key
+			}
+		}
+	}
+}

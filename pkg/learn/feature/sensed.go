@@ -1,0 +1,103 @@
+package feature
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/thresh-ie/thresh/internal/vector"
+	"github.com/thresh-ie/thresh/pkg/text/graph"
+	"github.com/thresh-ie/thresh/pkg/text/walk"
+)
+
+// Sensed is the features of some start nodes.
+type Sensed struct {
+	Keys []uint32 // all of the first feature, then all of the second, and so on
+
+	plan           *Plan
+	bounds         []int
+	reaches        []walk.Reach
+	values         [][]uint32
+	spread, before []uint32
+}
+
+// Column returns where a feature's keys begin and end in Keys.
+func (s *Sensed) Column(feature int) (from, to int) { return s.bounds[feature], s.bounds[feature+1] }
+
+// Starts returns, for each of a feature's keys, the index of its start node.
+func (s *Sensed) Starts(feature int) []uint32 { return s.reaches[s.plan.features[feature].fork].Starts }
+
+// Lists is the keys of each start node, in the order of the features.
+type Lists struct {
+	keys []uint32
+	ends []int
+}
+
+// Of returns the keys of the i-th start node.
+func (l *Lists) Of(i int) []uint32 { return l.keys[l.ends[i]:l.ends[i+1]] }
+
+// ByStart sorts the keys by their start node, into lists.
+func (s *Sensed) ByStart(l *Lists) {
+	// While the keys are placed, ends[i+1] is where the next key of node i goes.
+	ends := vector.Zeros(l.ends, len(s.reaches[0].Nodes)+2)
+	singles := 0
+	for f := range s.plan.features {
+		if s.plan.Single(f) {
+			singles++
+			continue
+		}
+		for _, start := range s.Starts(f) {
+			ends[start+2]++
+		}
+	}
+	for i := 2; i < len(ends); i++ {
+		ends[i] += ends[i-1] + singles
+	}
+	keys := vector.Resize(l.keys, len(s.Keys))
+	for f := range s.plan.features {
+		column := s.Keys[s.bounds[f]:s.bounds[f+1]]
+		for i, start := range s.Starts(f) {
+			keys[ends[start+1]] = column[i]
+			ends[start+1]++
+		}
+	}
+	l.keys, l.ends = keys, ends
+}
+
+// Describe returns a feature's name, and the text that its i-th key was made from.
+func (s *Sensed) Describe(g *graph.Graph, feature, i int) (name, text string) {
+	c := &s.plan.features[feature]
+	return c.name, strings.Join(slices.Compact(s.texts(g, c, i)), " · ")
+}
+
+func (s *Sensed) texts(g *graph.Graph, c *conjunction, i int) (texts []string) {
+	start := s.reaches[c.fork].Starts[i]
+	for _, index := range c.columns {
+		column, at := &s.plan.columns[index], i
+		if s.plan.walks.Fork(column.place) == 0 {
+			at = int(start)
+		}
+		switch node := s.reaches[column.place].Nodes[at]; {
+		case column.fold != "":
+			texts = append(texts, s.foldedText(g, column, start))
+		case node == graph.None:
+			texts = append(texts, "(none)")
+		case column.attribute != nil && column.attribute.Show != nil:
+			texts = append(texts, column.attribute.Show(g, node))
+		case column.end.Text != nil:
+			texts = append(texts, column.end.Text(g, node))
+		}
+	}
+	return texts
+}
+
+func (s *Sensed) foldedText(g *graph.Graph, c *column, start uint32) string {
+	var texts []string
+	for _, inner := range c.inner {
+		for i, from := range s.reaches[inner.fork].Starts {
+			if from == start {
+				texts = append(texts, s.texts(g, &inner, i)...)
+			}
+		}
+	}
+	return strings.Join(texts, " ")
+}

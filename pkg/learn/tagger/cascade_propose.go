@@ -1,0 +1,218 @@
+package tagger
+
+import (
+	"cmp"
+	"slices"
+
+	"github.com/thresh-ie/thresh/internal/vector"
+	"github.com/thresh-ie/thresh/pkg/learn/feature"
+	"github.com/thresh-ie/thresh/pkg/learn/winnow"
+	"github.com/thresh-ie/thresh/pkg/text/annotate"
+	"github.com/thresh-ie/thresh/pkg/text/graph"
+)
+
+// A slot's columns in a token table.
+const (
+	beginColumn = iota
+	endColumn
+	slotColumns
+)
+
+const (
+	// A slot has at most baseCandidates, and one more for every tokensPerCandidate.
+	baseCandidates     = 16
+	tokensPerCandidate = 4
+	endsPerBegin       = 8
+	// batchSpans is how many candidates are sensed at once.
+	batchSpans = 256
+	// surest is the most that a begin or end score counts, either way.
+	surest = 6 * winnow.One
+	// A candidate's score is these shares of its span score, and of its begin and end scores.
+	spanShare, tokenShare = 0.7, 0.15
+)
+
+// cascadeSlot is what scoring needs of a slot, besides its token columns.
+type cascadeSlot struct {
+	span *winnow.Table
+	extent
+}
+
+// extent is how far a slot's fillers have stretched.
+type extent struct {
+	longest    uint32 // in tokens; zero until a filler is taught
+	paragraphs bool   // one held a blank line
+}
+
+// mark is a token that may begin or end a filler.
+type mark struct {
+	token graph.Node
+	score int32
+}
+
+// run is the tokens from first to last.
+type run struct{ first, last graph.Node }
+
+func (r run) compare(other run) int {
+	return cmp.Compare(uint64(r.first)<<32|uint64(r.last), uint64(other.first)<<32|uint64(other.last))
+}
+
+// pair is a candidate.
+type pair struct {
+	run
+	begin, end, span int32 // the three classifiers' sums
+	rank, slot       uint32
+}
+
+// promise orders pairs before they are scored whole.
+func (p *pair) promise() int32 {
+	return min(p.begin, 2*winnow.One) + min(p.end, 2*winnow.One) - int32(p.last-p.first)*(winnow.One/20)
+}
+
+func byPromise(a, b pair) int {
+	if order := cmp.Compare(b.promise(), a.promise()); order != 0 {
+		return order
+	}
+	return a.compare(b.run)
+}
+
+func (p *pair) score() float64 {
+	return (float64(spanShare*float64(p.span)) + float64(tokenShare*float64(clip(p.begin)+clip(p.end)))) / winnow.One
+}
+
+func clip(score int32) int32 { return max(-surest, min(surest, score)) }
+
+func fixed(x float64) int32 { return int32(x * winnow.One) }
+
+// cascadeWorkspace is the memory for working on one document.
+type cascadeWorkspace struct {
+	*cascade
+	tokenScorer
+
+	above     []uint32
+	marks     [][]mark // by column
+	pairs     []pair
+	proposals []annotate.Proposal
+	spanNodes []graph.Node
+	bySpan    feature.Sensed
+	spanLists feature.Lists
+}
+
+// propose sets pairs to the scored candidates of the loaded document, slot by slot. It leaves
+// in marks the tokens that score above floor, which is at most the recipe's.
+func (w *cascadeWorkspace) propose(table *tokenTable, slots []cascadeSlot, floor int32) {
+	w.findMarks(table, len(slots)*slotColumns, floor)
+	w.pairs = w.pairs[:0]
+	for i := range slots {
+		w.pairUp(uint32(i), slots[i].extent)
+	}
+	w.scoreSpans(w.pairs, slots)
+}
+
+func (w *cascadeWorkspace) findMarks(table *tokenTable, columns int, floor int32) {
+	w.marks = vector.Resize(w.marks, columns)
+	for column := range w.marks {
+		w.marks[column] = w.marks[column][:0]
+	}
+	stride := uint32(table.Stride())
+	for first := graph.Node(1); first <= w.tokens(); first += blockTokens {
+		sums := w.score(table, first, min(w.tokens(), first+blockTokens-1))
+		w.above = vector.Above(w.above, sums, floor)
+		for _, at := range w.above {
+			w.marks[at%stride] = append(w.marks[at%stride], mark{first + at/stride, sums[at]})
+		}
+	}
+}
+
+// pairUp appends a slot's most promising pairs of a begin and an end.
+func (w *cascadeWorkspace) pairUp(slot uint32, e extent) {
+	if e.longest == 0 {
+		return
+	}
+	begins, ends := w.marks[slot*slotColumns+beginColumn], w.marks[slot*slotColumns+endColumn]
+	floor, pairFloor, gaps := fixed(w.Floor), fixed(w.PairFloor), w.graph.Values(w.gap)
+	from, paragraphEnd := len(w.pairs), graph.None
+	for _, begin := range begins {
+		if begin.score <= floor {
+			continue
+		}
+		limit := min(begin.token+e.longest+1, w.tokens())
+		if !e.paragraphs {
+			for paragraphEnd = max(paragraphEnd, begin.token); paragraphEnd < limit && gaps[paragraphEnd+1] != annotate.GapBlankLine; {
+				paragraphEnd++
+			}
+			limit = paragraphEnd
+		}
+		for len(ends) > 0 && ends[0].token < begin.token {
+			ends = ends[1:]
+		}
+		own := len(w.pairs)
+		for _, end := range ends {
+			if end.token > limit {
+				break
+			}
+			if end.score > floor && begin.score+end.score > pairFloor {
+				w.addPair(own, pair{run: run{begin.token, end.token}, begin: begin.score, end: end.score, slot: slot})
+			}
+		}
+	}
+	slices.SortFunc(w.pairs[from:], byPromise)
+	w.pairs = w.pairs[:min(len(w.pairs), from+baseCandidates+int(w.tokens())/tokensPerCandidate)]
+	for rank := range w.pairs[from:] {
+		w.pairs[from+rank].rank = uint32(rank)
+	}
+}
+
+// addPair keeps, in pairs[own:], the pairs of one begin that have the best ends.
+func (w *cascadeWorkspace) addPair(own int, p pair) {
+	if len(w.pairs)-own < endsPerBegin {
+		w.pairs = append(w.pairs, p)
+		return
+	}
+	worst := &w.pairs[own]
+	for i := own + 1; i < len(w.pairs); i++ {
+		if w.pairs[i].end <= worst.end {
+			worst = &w.pairs[i]
+		}
+	}
+	if p.end > worst.end {
+		*worst = p
+	}
+}
+
+func (w *cascadeWorkspace) scoreSpans(pairs []pair, slots []cascadeSlot) {
+	for batch := range slices.Chunk(pairs, batchSpans) {
+		lists := w.senseSpans(batch)
+		for i := range batch {
+			batch[i].span = slots[batch[i].slot].span.Sum(lists.Of(i), 0)
+		}
+	}
+}
+
+// senseSpans returns the span features of each of the pairs.
+func (w *cascadeWorkspace) senseSpans(pairs []pair) *feature.Lists {
+	w.describe(pairs)
+	w.spanNodes = graph.Nodes(w.spanNodes, 1, graph.Node(len(pairs)))
+	w.span.Run(&w.bySpan, w.graph, w.spanNodes)
+	w.bySpan.ByStart(&w.spanLists)
+	return &w.spanLists
+}
+
+// describe makes the pairs the graph's spans.
+func (w *cascadeWorkspace) describe(pairs []pair) {
+	level := func(score int32) uint32 { return uint32(clip(score)+surest) / winnow.One }
+	w.proposals = w.proposals[:0]
+	for _, p := range pairs {
+		w.proposals = append(w.proposals, annotate.Proposal{
+			First: p.first, Last: p.last, Begin: level(p.begin), End: level(p.end), Rank: annotate.Bucket(p.rank),
+		})
+	}
+	w.spans.Describe(w.graph, w.proposals)
+}
+
+func (w *cascadeWorkspace) appendCandidates(to []Candidate) []Candidate {
+	for i := range w.pairs {
+		p := &w.pairs[i]
+		to = append(to, Candidate{w.Range(w.graph, p.first, p.last), int(p.slot), p.score()})
+	}
+	return to
+}

@@ -1,0 +1,182 @@
+package tagger
+
+import (
+	"slices"
+
+	"github.com/thresh-ie/thresh/internal/vector"
+	"github.com/thresh-ie/thresh/pkg/learn/feature"
+	"github.com/thresh-ie/thresh/pkg/learn/winnow"
+	"github.com/thresh-ie/thresh/pkg/text/annotate"
+	"github.com/thresh-ie/thresh/pkg/text/document"
+	"github.com/thresh-ie/thresh/pkg/text/graph"
+)
+
+// blockTokens is how many tokens are scored at once: enough to batch the look-ups, and few
+// enough for the work to stay in the processor's cache.
+const blockTokens = 512
+
+// maxVotes bounds a workspace's cached sums, to 16 MB.
+const maxVotes = 4 << 20
+
+// tokenFeatures is a recipe's token features, split for scoring. Those that depend on one
+// spelling at one offset are summed once for each spelling: its votes.
+type tokenFeatures struct {
+	annotate.Places
+	all, spelling, context *feature.Plan
+	offsets                []int // those that have votes; zero is first
+	offsetOf               []int // for each spelling feature, an index into offsets
+	reach                  int   // the largest distance among the offsets
+}
+
+func newTokenFeatures(schema *graph.Schema, features []feature.Feature) *tokenFeatures {
+	t := &tokenFeatures{Places: annotate.NewPlaces(schema), all: feature.NewPlan(features), offsets: []int{0}}
+	var spelling, context []feature.Feature
+	for _, f := range features {
+		fromWord, offset, ok := f.OfContent(t.Token.Content)
+		if !ok {
+			context = append(context, f)
+			continue
+		}
+		if !slices.Contains(t.offsets, offset) {
+			t.offsets, t.reach = append(t.offsets, offset), max(t.reach, offset, -offset)
+		}
+		spelling, t.offsetOf = append(spelling, fromWord), append(t.offsetOf, slices.Index(t.offsets, offset))
+	}
+	t.spelling, t.context = feature.NewPlan(spelling), feature.NewPlan(context)
+	return t
+}
+
+func (t *tokenFeatures) parts() []graph.Part { return append(t.all.Parts(), t.Token.Content) }
+
+// tokenTable is the weights of token classifiers, a column for each.
+type tokenTable struct {
+	*winnow.Table
+	baseline []int32 // what each column's sums start from
+	stamp    uint64  // changes whenever the weights or the baseline do
+}
+
+// muted is a baseline that keeps a column below any floor.
+const muted = -1 << 30
+
+// newTokenTable mutes the columns that only fill up a row.
+func newTokenTable(table *winnow.Table, columns int, stamp uint64) tokenTable {
+	t := tokenTable{table, make([]int32, table.Stride()), stamp}
+	for column := columns; column < len(t.baseline); column++ {
+		t.baseline[column] = muted
+	}
+	return t
+}
+
+// tokenScorer sums token features over one document at a time. It is part of a workspace.
+type tokenScorer struct {
+	*tokenFeatures
+	graph *graph.Graph
+
+	stamp  uint64       // of the table that the votes came from
+	votes  []int32      // a run of sums for each offset, for each word of cached
+	cached []graph.Node // in the order of votes
+	places []uint32     // for each word, one more than its index in cached; or zero
+
+	nodes, rows, voters []uint32
+	sums                []int32
+	bySpelling          feature.Sensed
+	byContext, whole    feature.Sensed
+	lists               feature.Lists
+}
+
+// load builds a document's graph, and returns its number of tokens.
+func (s *tokenScorer) load(doc *document.Document) graph.Node {
+	s.graph.Annotate(doc)
+	word := s.Token.Content.To
+	if s.graph.Kept(word) == 0 {
+		s.forget()
+	}
+	s.places = append(s.places, make([]uint32, max(0, s.graph.Count(word)+1-len(s.places)))...)
+	return s.tokens()
+}
+
+func (s *tokenScorer) tokens() graph.Node { return graph.Node(s.graph.Count(s.Token)) }
+
+func (s *tokenScorer) forget() {
+	for _, word := range s.cached {
+		s.places[word] = 0
+	}
+	s.cached, s.votes = s.cached[:0], s.votes[:0]
+}
+
+// score returns a row of sums for each token from first to last, at most blockTokens of them.
+func (s *tokenScorer) score(table *tokenTable, first, last graph.Node) []int32 {
+	count, stride := int(last+1-first), table.Stride()
+	s.findVoters(table, int(first)-s.reach, int(last)+s.reach)
+	s.sums = vector.Zeros(s.sums, count*stride)
+	for i, offset := range s.offsets {
+		vector.AddRows32(s.sums, stride, s.votes[i*stride:], len(s.offsets)*stride, stride, s.voters[s.reach+offset:][:count])
+	}
+	s.nodes = graph.Nodes(s.nodes, first, last)
+	s.context.Run(&s.byContext, s.graph, s.nodes)
+	s.find(table, s.byContext.Keys)
+	for f := range s.context.Len() {
+		from, to := s.byContext.Column(f)
+		if s.context.Single(f) {
+			table.Add(s.sums, stride, s.rows[from:to])
+			continue
+		}
+		for i, token := range s.byContext.Starts(f) {
+			table.Add(s.sums[int(token)*stride:], stride, s.rows[from+i:][:1])
+		}
+	}
+	return s.sums
+}
+
+func (s *tokenScorer) find(table *tokenTable, keys []uint32) {
+	s.rows = vector.Resize(s.rows, len(keys))
+	table.Find(s.rows, keys)
+}
+
+// findVoters sets voters to the place in votes of each token from first to last, which may lie
+// outside the document, and sums the votes that are missing.
+func (s *tokenScorer) findVoters(table *tokenTable, first, last int) {
+	if s.stamp != table.stamp || len(s.votes) > maxVotes {
+		s.stamp = table.stamp
+		s.forget()
+	}
+	words, places, known := s.graph.Targets(s.Token.Content), s.places, len(s.cached)
+	s.voters = vector.Resize(s.voters, last+1-first)
+	for i := range s.voters {
+		word := graph.None
+		if token := first + i; token >= 0 && token < len(words) {
+			word = words[token]
+		}
+		if places[word] == 0 {
+			s.cached = append(s.cached, word)
+			places[word] = uint32(len(s.cached))
+		}
+		s.voters[i] = places[word] - 1
+	}
+	if len(s.cached) > known {
+		s.sumVotes(table, s.cached[known:])
+	}
+}
+
+func (s *tokenScorer) sumVotes(table *tokenTable, words []graph.Node) {
+	stride, known := table.Stride(), len(s.votes)
+	size := len(s.offsets) * stride
+	s.votes = append(s.votes, make([]int32, len(words)*size)...)
+	votes := s.votes[known:]
+	for i := range words {
+		copy(votes[i*size:], table.baseline)
+	}
+	s.spelling.Run(&s.bySpelling, s.graph, words)
+	s.find(table, s.bySpelling.Keys)
+	for f, offset := range s.offsetOf {
+		from, to := s.bySpelling.Column(f)
+		table.Add(votes[offset*stride:], size, s.rows[from:to])
+	}
+}
+
+// sense returns all the features of each of the tokens, for training.
+func (s *tokenScorer) sense(tokens []graph.Node) *feature.Lists {
+	s.all.Run(&s.whole, s.graph, tokens)
+	s.whole.ByStart(&s.lists)
+	return &s.lists
+}
