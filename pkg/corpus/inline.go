@@ -1,0 +1,108 @@
+package corpus
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"maps"
+	"regexp"
+	"slices"
+	"strings"
+	"unicode"
+	"unicode/utf8"
+
+	threshv1 "github.com/thresh-ie/thresh/api/thresh/v1"
+	"github.com/thresh-ie/thresh/pkg/fault"
+	"github.com/thresh-ie/thresh/pkg/text/document"
+)
+
+var inlineTag = regexp.MustCompile(`<(/?)([A-Za-z][\w-]*)>`)
+
+// isLayoutTag knows the tags with which the seminar corpus marks its prose. They are not
+// slots, and are often unbalanced.
+func isLayoutTag(name string) bool { return name == "sentence" || name == "paragraph" }
+
+// openTag is a tag that awaits its end. Offsets are bytes.
+type openTag struct {
+	label        string
+	source, text int
+}
+
+// parseInline reads a text whose fillers stand in tags such as <speaker>…</speaker>. A name is a
+// tag only if the text closes it somewhere, so <ana@example.org> and <snip> stay text. With an
+// error comes its line.
+func parseInline(source string) (correction *threshv1.Correction, line int, err error) {
+	lineOf := func(offset int) int { return 1 + strings.Count(source[:offset], "\n") }
+	if len(source) > 2*document.MaxTextBytes {
+		return nil, 1, fault.New(fault.TooLarge, "a text with inline tags is limited to %d MiB", 2*document.MaxTextBytes>>20)
+	}
+	if !utf8.ValidString(source) {
+		before, _, _ := strings.Cut(strings.ToValidUTF8(source, "\xff"), "\xff")
+		return nil, lineOf(len(before)), errNotUTF8
+	}
+	tags := inlineTag.FindAllStringSubmatchIndex(source, 2*document.MaxElements)
+	open := map[string][]openTag{} // has an entry for each name that is closed somewhere
+	for _, tag := range tags {
+		if tag[3] > tag[2] {
+			open[strings.ToLower(source[tag[4]:tag[5]])] = nil
+		}
+	}
+	switch _, isPage := open["html"]; {
+	case len(tags) == 2*document.MaxElements:
+		return nil, 1, fault.New(fault.TooLarge, "the text has more than %d pairs of tags", document.MaxElements)
+	case len(open) == 0 || isPage:
+		return nil, 1, errors.New("no labels found: the file is not JSON Lines, a Label Studio export, CoNLL columns or text with tags such as <speaker>Ana Berg</speaker>")
+	}
+	var (
+		text    strings.Builder
+		fillers []filler
+		copied  int
+	)
+	for _, tag := range tags {
+		label, closes := source[tag[4]:tag[5]], tag[3] > tag[2]
+		name := strings.ToLower(label)
+		stack, known := open[name]
+		if !known && !isLayoutTag(name) {
+			continue
+		}
+		text.WriteString(source[copied:tag[0]])
+		copied = tag[1]
+		switch {
+		case isLayoutTag(name):
+		case !closes:
+			open[name] = append(stack, openTag{label, tag[0], text.Len()})
+		case len(stack) == 0:
+			return nil, lineOf(tag[0]), fmt.Errorf("</%.40s> closes a tag that is not open", label)
+		case len(stack) > 1: // a tag within one of its own name says nothing new
+			open[name] = stack[:len(stack)-1]
+		default:
+			open[name] = stack[:0]
+			fillers = append(fillers, filler{document.Range{Start: stack[0].text, End: text.Len()}, stack[0].label})
+		}
+	}
+	if unclosed := slices.Concat(slices.Collect(maps.Values(open))...); len(unclosed) > 0 {
+		first := slices.MinFunc(unclosed, func(a, b openTag) int { return cmp.Compare(a.source, b.source) })
+		return nil, lineOf(first.source), fmt.Errorf("<%.40s> is never closed", first.label)
+	}
+	text.WriteString(source[copied:])
+	spans := trimmedSpans(text.String(), fillers)
+	return &threshv1.Correction{Text: text.String(), Spans: spans, NoSpans: len(spans) == 0}, 1, nil
+}
+
+type filler struct {
+	document.Range
+	label string
+}
+
+// trimmedSpans leaves out the white space at each filler's ends, and fillers with nothing else.
+func trimmedSpans(text string, fillers []filler) (spans []*threshv1.Span) {
+	offsets := document.NewOffsets(text)
+	for _, f := range fillers {
+		start := f.End - len(strings.TrimLeftFunc(text[f.Start:f.End], unicode.IsSpace))
+		if end := start + len(strings.TrimRightFunc(text[start:f.End], unicode.IsSpace)); end > start {
+			spans = append(spans, &threshv1.Span{Start: int32(offsets.Point(start)), End: int32(offsets.Point(end)), Label: f.label})
+		}
+	}
+	slices.SortStableFunc(spans, func(a, b *threshv1.Span) int { return cmp.Compare(a.Start, b.Start) })
+	return spans
+}

@@ -1,0 +1,93 @@
+package corpus
+
+import (
+	"bufio"
+	"bytes"
+	"cmp"
+	"fmt"
+	"io"
+	"iter"
+	"mime"
+	"path/filepath"
+	"regexp"
+	"strings"
+
+	threshv1 "github.com/thresh-ie/thresh/api/thresh/v1"
+	"github.com/thresh-ie/thresh/pkg/fault"
+	"github.com/thresh-ie/thresh/pkg/text/read"
+	"github.com/thresh-ie/thresh/pkg/wire"
+)
+
+// Input is a document from a file.
+type Input struct {
+	Input *threshv1.Input
+	Place string // "file:line" for a record, "file (mail 3)" in an mbox, and else the file
+}
+
+// Inputs reads the documents in a file: the records of JSON Lines or of a JSON list, the mails
+// of an mbox, or else the file as one raw document.
+func Inputs(r io.Reader, filename, contentType string) iter.Seq2[Input, error] {
+	return func(yield func(Input, error) bool) {
+		in, name := bufio.NewReaderSize(r, bufferBytes), fileName(filename)
+		if holdsRecords(in, filename, contentType) {
+			readJSON(asText(in), func(data []byte, line int, err error) bool {
+				input := Input{Input: new(threshv1.Input), Place: name.place(line)}
+				if err == nil {
+					err = wire.UnmarshalJSON(data, input.Input)
+				}
+				if err != nil && isExportHeader(data) {
+					return true
+				}
+				return yield(input, name.blame(line, fault.BadDocument, err))
+			})
+			return
+		}
+		count := 0
+		for source, err := range read.Split(in, filename, contentType) {
+			input := Input{Place: cmp.Or(filename, "-")}
+			if count++; count > 1 {
+				input.Place += fmt.Sprintf(" (mail %d)", count)
+			}
+			if err != nil {
+				err = fmt.Errorf("%s: %w", input.Place, err)
+			} else {
+				// A file's name need not be UTF-8, but a message's strings must be.
+				input.Input = &threshv1.Input{Content: source.Content, ContentType: source.ContentType, Filename: strings.ToValidUTF8(source.Filename, "\ufffd")}
+			}
+			if !yield(input, err) {
+				return
+			}
+		}
+	}
+}
+
+func isExportHeader(data []byte) bool {
+	return member(data, "settings") != nil && member(data, "text") == nil
+}
+
+func holdsRecords(in *bufio.Reader, filename, contentType string) bool {
+	switch mediaType, _, _ := mime.ParseMediaType(contentType); mediaType {
+	case "application/x-ndjson", "application/ndjson", "application/jsonl", "application/x-jsonlines", "application/jsonlines":
+		return true
+	case "application/json":
+	case "", "application/octet-stream":
+		if hasExtension(filename, jsonLinesExtensions...) {
+			return true
+		}
+		if filepath.Ext(filename) != "" && !hasExtension(filename, ".json") {
+			return false
+		}
+	default:
+		return false
+	}
+	start, _ := io.ReadAll(asText(bytes.NewReader(head(in))))
+	if !startsJSON(start) {
+		return false
+	}
+	if !isOneALine(start) {
+		start, _ = io.ReadAll(asText(bytes.NewReader(sample(in))))
+	}
+	return !jsonFeedVersion.Match(start)
+}
+
+var jsonFeedVersion = regexp.MustCompile(`"version"\s*:\s*"https?:\\?/\\?/jsonfeed\.org`)
