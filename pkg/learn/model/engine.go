@@ -2,10 +2,12 @@ package model
 
 import (
 	"slices"
+	"strconv"
 
 	threshv1 "github.com/thresh-ie/thresh/api/thresh/v1"
-	"github.com/thresh-ie/thresh/pkg/fault"
+	"github.com/thresh-ie/thresh/pkg/learn/recipe"
 	"github.com/thresh-ie/thresh/pkg/learn/tagger"
+	"github.com/thresh-ie/thresh/pkg/text/document"
 )
 
 // foldVersion is part of every fingerprint. Raise it when the same log would give other
@@ -26,7 +28,11 @@ func engineFor(settings *threshv1.Settings, current *engine) (*engine, error) {
 	if current != nil && current.source == next.source {
 		next = *current
 	} else {
-		return nil, fault.New(fault.BadRecipe, "there are no recipes for fold version %d", foldVersion)
+		loaded, err := recipe.Load(next.source)
+		if err != nil {
+			return nil, err
+		}
+		next.tagger, next.fingerprint = loaded.Tagger, document.Hash(loaded.Fingerprint + " " + strconv.Itoa(foldVersion))[:16]
 	}
 	// The order in which the settings list the slots is for display, and changes no weight.
 	next.units = next.tagger.Units(slices.Sorted(slices.Values(slotNames(settings))))

@@ -53,7 +53,8 @@ func CheckSettings(settings *threshv1.Settings) error {
 			return fault.New(fault.BadRequest, "slot %q: the wanted precision is %v, and must lie between 0 and 1", slot.GetName(), p)
 		}
 	}
-	return nil
+	_, err := engineFor(settings, nil)
+	return err
 }
 
 func slotNames(settings *threshv1.Settings) []string {
