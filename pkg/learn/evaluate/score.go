@@ -1,0 +1,137 @@
+package evaluate
+
+import (
+	"maps"
+	"math"
+	"slices"
+
+	threshv1 "github.com/thresh-ie/thresh/api/thresh/v1"
+	"github.com/thresh-ie/thresh/pkg/learn/verdict"
+)
+
+// calibrationBins is how many equal ranges of confidence the calibration error compares.
+const calibrationBins = 10
+
+// Scores say how right some results were. Shares lie between 0 and 1.
+type Scores struct {
+	Documents int `json:"documents"`
+	// Remembered counts the documents whose very text had been taught.
+	Remembered int       `json:"remembered"`
+	OneAnswer  OneAnswer `json:"one_answer"`
+	// AllOccurrences is nil if fillers were given by value, and so have no offsets.
+	AllOccurrences *AllOccurrences `json:"all_occurrences"`
+	// CalibrationError is the expected gap between the confidence of the spans given and
+	// the share of them that are right.
+	CalibrationError float64 `json:"calibration_error"`
+}
+
+// OneAnswer counts only the most confident span of each slot in a document. It is right if its
+// text is that of a right filler, white space aside.
+type OneAnswer struct {
+	Slots map[string]Tally `json:"slots"`
+	// WeightedF1 weighs each slot by the number of documents that have it.
+	WeightedF1 float64 `json:"weighted_f1"`
+}
+
+// AllOccurrences counts every span, by its exact offsets.
+type AllOccurrences struct {
+	Slots   map[string]Tally `json:"slots"`
+	MacroF1 float64          `json:"macro_f1"` // of the slots that are ever expected
+	MicroF1 float64          `json:"micro_f1"`
+}
+
+// Tally is one slot's score.
+type Tally struct {
+	Precision float64 `json:"precision"`
+	Recall    float64 `json:"recall"`
+	F1        float64 `json:"f1"`
+	Right     int     `json:"right"`
+	Predicted int     `json:"predicted"`
+	Expected  int     `json:"expected"`
+}
+
+func (t Tally) plus(right, predicted, expected int) Tally {
+	t.Right, t.Predicted, t.Expected = t.Right+right, t.Predicted+predicted, t.Expected+expected
+	t.Precision, t.Recall = ratio(float64(t.Right), t.Predicted), ratio(float64(t.Right), t.Expected)
+	t.F1 = ratio(float64(2*t.Right), t.Predicted+t.Expected)
+	return t
+}
+
+func ratio(part float64, whole int) float64 {
+	if whole == 0 {
+		return 0
+	}
+	return part / float64(whole)
+}
+
+// Scorer adds up results. The zero value is ready.
+type Scorer struct {
+	documents, remembered int
+	one, every            map[string]Tally
+	byValue               bool
+	spans                 int
+	overconfidence        [calibrationBins]float64 // the sum of confidences, less the right spans
+}
+
+// Add scores one result, in the slots that its sample has reviewed.
+func (s *Scorer) Add(sample Sample, result *threshv1.Result) {
+	if s.documents++; s.one == nil {
+		s.one, s.every = map[string]Tally{}, map[string]Tally{}
+	}
+	if result.GetCorrected() {
+		s.remembered++
+	}
+	best, found, right := map[string]*threshv1.Span{}, map[string]int{}, map[string]int{}
+	for _, span := range result.GetSpans() {
+		slot := span.GetLabel()
+		k := sample.keys[slot]
+		if k == nil {
+			continue
+		}
+		if found[slot]++; best[slot] == nil || span.GetConfidence() > best[slot].GetConfidence() {
+			best[slot] = span
+		}
+		confidence := float64(span.GetConfidence())
+		bin := &s.overconfidence[min(int(confidence*calibrationBins), calibrationBins-1)]
+		s.spans, *bin = s.spans+1, *bin+confidence
+		if k.spans[place{span.GetStart(), span.GetEnd()}] || k.byValue && k.accepts(span) {
+			right[slot]++
+			*bin--
+		}
+	}
+	for slot, k := range sample.keys {
+		if s.byValue = s.byValue || k.byValue; len(k.texts) == 0 && found[slot] == 0 {
+			continue
+		}
+		answered := 0
+		if best[slot] != nil && k.accepts(best[slot]) {
+			answered = 1
+		}
+		s.one[slot] = s.one[slot].plus(answered, min(found[slot], 1), min(len(k.texts), 1))
+		s.every[slot] = s.every[slot].plus(right[slot], found[slot], len(k.spans))
+	}
+}
+
+func (k *key) accepts(span *threshv1.Span) bool { return k.texts[verdict.Collapse(span.GetText())] }
+
+// Scores returns the scores so far.
+func (s *Scorer) Scores() Scores {
+	scores := Scores{Documents: s.documents, Remembered: s.remembered, OneAnswer: OneAnswer{Slots: maps.Clone(s.one)}}
+	var weighted, macro, gap float64
+	var documents, slots int
+	var micro Tally
+	for _, slot := range slices.Sorted(maps.Keys(s.one)) {
+		one, every := s.one[slot], s.every[slot]
+		weighted, documents = weighted+one.F1*float64(one.Expected), documents+one.Expected
+		macro, slots = macro+every.F1, slots+min(every.Expected, 1)
+		micro = micro.plus(every.Right, every.Predicted, every.Expected)
+	}
+	for _, bin := range s.overconfidence {
+		gap += math.Abs(bin)
+	}
+	scores.OneAnswer.WeightedF1, scores.CalibrationError = ratio(weighted, documents), ratio(gap, s.spans)
+	if !s.byValue {
+		scores.AllOccurrences = &AllOccurrences{Slots: maps.Clone(s.every), MacroF1: ratio(macro, slots), MicroF1: micro.F1}
+	}
+	return scores
+}
