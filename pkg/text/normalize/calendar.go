@@ -1,0 +1,246 @@
+package normalize
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"time"
+)
+
+var (
+	errNoSuchDay = errors.New("the calendar has no such day")
+	errUndated   = errors.New("the date is relative or has no year, and the document has no date of its own")
+)
+
+// day is midnight in UTC. Only its place in the calendar matters.
+type day = time.Time
+
+// parseDay reads the day on which a document was written, where it was written.
+func parseDay(date string) day {
+	if len(date) < len(time.DateOnly) {
+		return day{}
+	}
+	parsed, _ := time.Parse(time.DateOnly, date[:len(time.DateOnly)])
+	return parsed
+}
+
+func makeDay(year, month, number int) (day, bool) {
+	d := time.Date(year, time.Month(month), number, 0, 0, 0, 0, time.UTC)
+	return d, d.Day() == number && int(d.Month()) == month && year >= 1000 && year <= 9999
+}
+
+func weekdayOf(d day) int { return (int(d.Weekday())+6)%7 + 1 }
+
+func valueOf(d day, unit int) Value {
+	switch unit {
+	case yearUnit:
+		return Value{ISO: d.Format("2006"), Grain: "year"}
+	case monthUnit:
+		return Value{ISO: d.Format("2006-01"), Grain: "month"}
+	case weekUnit:
+		year, week := d.ISOWeek()
+		return Value{ISO: fmt.Sprintf("%04d-W%02d", year, week), Grain: "week"}
+	}
+	return Value{ISO: d.Format(time.DateOnly), Grain: "day"}
+}
+
+// calendarDate is one way to read a date's figures. What the text leaves out is zero.
+type calendarDate struct{ year, month, day int }
+
+// resolve gives the date that is meant.
+func (p parser) resolve(w writtenDate) (Value, error) {
+	if len(w.figures) == 0 && w.month == 0 {
+		return p.resolveRelative(w)
+	}
+	if w.stepped && w.weekday == 0 && len(w.figures) == 0 && w.unit == 0 { // "next March"
+		p.direction = [...]string{Past, Nearest, Future}[w.step+1]
+		if !p.today.IsZero() {
+			p.today = p.today.AddDate(0, w.step, 1-p.today.Day())
+		}
+	} else if w.unit > dayUnit || w.unit != 0 && p.exact || w.stepped && w.weekday == 0 {
+		return Value{}, errNotDate
+	}
+	var readings []Value
+	err := errNotDate
+	for i, date := range p.arrangements(w) {
+		v, failed := p.place(date, w.weekday)
+		if failed == nil {
+			readings = append(readings, v)
+		} else if i == 0 || errors.Is(err, errNoSuchDay) {
+			err = failed
+		}
+		// The locale's order comes first, and another counts only where that one is impossible.
+		if !errors.Is(failed, errNoSuchDay) && cmp.Or(w.order, p.locale.order) != unknownOrder {
+			break
+		}
+	}
+	if len(readings) == 0 {
+		return Value{}, err
+	}
+	return oneOf(readings, setLocale+", such as en-US or en-GB")
+}
+
+// arrangements returns the ways to assign a date's figures to year, month and day.
+func (p parser) arrangements(w writtenDate) []calendarDate {
+	f, order := w.figures, cmp.Or(w.order, p.locale.order)
+	for _, figure := range f {
+		if figure.digits == 3 || figure.digits > 4 && (figure.digits != 8 || len(f) > 1) || figure.value == 0 && figure.digits != 2 {
+			return nil
+		}
+	}
+	one := func(year, month, day int) []calendarDate { return []calendarDate{{year, month, day}} }
+	dayAndMonth := func(year int) []calendarDate {
+		a, b := orNever(f[0]), orNever(f[1])
+		if order == monthFirst || order == yearFirst {
+			a, b = b, a
+		}
+		return []calendarDate{{year, b, a}, {year, a, b}}
+	}
+	switch named := w.month != 0; {
+	case len(f) == 0:
+		return one(0, w.month, 0)
+	case len(f) == 1 && !named && f[0].digits == 8:
+		return one(max(f[0].value/10000, 1), cmp.Or(f[0].value/100%100, never), cmp.Or(f[0].value%100, never))
+	case len(f) == 1 && f[0].mustBeYear() && (named || f[0].digits == 4 || f[0].apostrophe):
+		return one(p.fullYear(f[0]), w.month, 0)
+	case len(f) == 1 && (named || f[0].ordinal || w.weekday != 0):
+		return one(0, w.month, orNever(f[0]))
+	case len(f) == 2 && named && f[0].mustBeYear():
+		return one(p.fullYear(f[0]), w.month, orNever(f[1]))
+	case len(f) == 2 && named && !f[1].ordinal:
+		return one(p.fullYear(f[1]), w.month, orNever(f[0]))
+	case named || len(f) == 1:
+		return nil
+	case len(f) == 2 && f[0].digits == 4:
+		return one(f[0].value, orNever(f[1]), 0)
+	case len(f) == 2 && f[1].digits == 4:
+		return one(f[1].value, orNever(f[0]), 0)
+	case len(f) == 2:
+		return dayAndMonth(0)
+	case f[0].mustBeYear() || order == yearFirst && f[2].digits <= 2:
+		return one(p.fullYear(f[0]), orNever(f[1]), orNever(f[2]))
+	case order == yearFirst: // so it says nothing of a date that ends in its year
+		return nil
+	}
+	return dayAndMonth(p.fullYear(f[2]))
+}
+
+// never is a day, month or year that no date has, for a zero that was written and not left out.
+const never = -1
+
+func orNever(f figure) int { return cmp.Or(f.value, never) }
+
+// fullYear gives a year of two digits its century: from 69 years before the document's to 30
+// after, and without a date from 1969 to 2068, as POSIX has it.
+func (p parser) fullYear(f figure) int {
+	if f.digits != 2 {
+		return orNever(f)
+	}
+	first := 1969
+	if !p.today.IsZero() {
+		if first = p.today.Year() - 69; p.direction == Past {
+			first = p.today.Year() - 98
+		}
+	}
+	return first + ((f.value-first)%100+100)%100
+}
+
+// place finds a date in the calendar, and checks it against its weekday if it has one.
+func (p parser) place(date calendarDate, weekday int) (Value, error) {
+	unit := dayUnit
+	if date.day == 0 {
+		if unit = monthUnit; date.month == 0 {
+			unit = yearUnit
+		}
+	}
+	// 2000 was a leap year.
+	found, ok := makeDay(cmp.Or(date.year, 2000), cmp.Or(date.month, 1), cmp.Or(date.day, 1))
+	switch {
+	case !ok:
+		return Value{}, errNoSuchDay
+	case weekday != 0 && unit != dayUnit:
+		return Value{}, errNotDate
+	case date.year != 0:
+	case p.today.IsZero() || p.todayAssumed && (date.month == 0 || date.day == 0):
+		return Value{}, errUndated
+	default:
+		found = p.occurrence(date, weekday)
+	}
+	if weekday != 0 && weekdayOf(found) != weekday {
+		return Value{}, fmt.Errorf("%s is a %s, which the text contradicts", found.Format(time.DateOnly), found.Weekday())
+	}
+	return valueOf(found, unit), nil
+}
+
+// occurrence returns the day that lies in the slot's direction, of a date that comes round
+// every year or every month.
+func (p parser) occurrence(date calendarDate, weekday int) day {
+	today := p.today
+	if date.day == 0 {
+		today, date.day = today.AddDate(0, 0, 1-today.Day()), 1
+	}
+	search := func(sign int) day {
+		for n := 0; ; n += sign { // 29 February comes within eight years
+			year, month := today.Year()+n, date.month
+			if month == 0 {
+				first := today.AddDate(0, n, 1-today.Day())
+				year, month = first.Year(), int(first.Month())
+			}
+			if d, _ := makeDay(year, month, date.day); d.Day() == date.day && d.Compare(today) != -sign {
+				return d
+			}
+		}
+	}
+	near, far := search(1), search(-1)
+	if p.direction == Past || p.direction != Future && today.Sub(far) < near.Sub(today) {
+		near, far = far, near
+	}
+	// A weekday that disagrees with a day close by is a slip. Further off, it names the other year.
+	const closeBy = 60 * 24 * time.Hour
+	if weekdayOf(far) == weekday && weekdayOf(near) != weekday && near.Sub(today).Abs() > closeBy && p.direction != Past && p.direction != Future {
+		return far
+	}
+	return near
+}
+
+// resolveRelative reads a date with neither figures nor a month, such as "next Tuesday".
+func (p parser) resolveRelative(w writtenDate) (Value, error) {
+	switch {
+	case w.unit == 0 && w.weekday == 0 || w.unit > weekUnit && w.weekday != 0:
+		return Value{}, errNotDate
+	case p.today.IsZero() || p.todayAssumed:
+		return Value{}, errUndated
+	}
+	today := p.today
+	switch w.unit {
+	case dayUnit:
+		d := today.AddDate(0, 0, w.step)
+		return p.place(calendarDate{d.Year(), int(d.Month()), d.Day()}, w.weekday)
+	case weekUnit:
+		d := today.AddDate(0, 0, 7*w.step)
+		if w.weekday != 0 {
+			d = d.AddDate(0, 0, w.weekday-weekdayOf(d))
+		} else if w.stepped {
+			return valueOf(d, weekUnit), nil
+		}
+		return valueOf(d, dayUnit), nil
+	case monthUnit:
+		return valueOf(today.AddDate(0, w.step, 1-today.Day()), monthUnit), nil
+	case yearUnit:
+		return valueOf(today.AddDate(w.step, 0, 1-today.Day()), yearUnit), nil
+	}
+	ahead := (w.weekday - weekdayOf(today) + 7) % 7
+	in := func(days int) Value { return valueOf(today.AddDate(0, 0, days), dayUnit) }
+	switch {
+	case w.step > 0:
+		return in(cmp.Or(ahead, 7)), nil
+	case w.step < 0:
+		return in(ahead - 7), nil
+	case ahead == 0 || p.direction == Future || p.direction == Nearest && ahead <= 3 || w.stepped && p.direction != Past:
+		return in(ahead), nil
+	case p.direction != "":
+		return in(ahead - 7), nil
+	}
+	// Mail looks ahead and news looks back, and neither day is much nearer.
+	return oneOf([]Value{in(ahead - 7), in(ahead)}, "set the slot's direction")
+}

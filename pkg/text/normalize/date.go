@@ -1,0 +1,179 @@
+package normalize
+
+import (
+	"errors"
+	"slices"
+)
+
+var (
+	errNotDate = errors.New("not a date")
+	errNoDay   = errors.New("a time with no day; the slot's type could be time")
+)
+
+// moment reads a date, a time or both. A date slot passes over a time, and a time slot a date.
+func (p parser) moment(slotType string, tokens cursor) (Value, error) {
+	k, rest, hasClock := p.cutClock(tokens, slotType == Time && !p.exact)
+	written, ok := readDate(rest)
+	const sayHalf = "the text has no am or pm"
+	switch {
+	case slotType == Time && (!hasClock || !ok || !written.isEmpty() && (p.exact || !written.namesDay())):
+		return Value{}, errNotTime
+	case slotType == Time:
+		return oneOf(k.readings(), sayHalf)
+	case ok && written.isEmpty() && hasClock && slotType == DateTime:
+		return Value{}, errNoDay
+	case !ok || written.isEmpty() || slotType == Date && hasClock && p.exact:
+		return Value{}, errNotDate
+	}
+	date, err := p.resolve(written)
+	if slotType == Date || !hasClock || readingsOf(date, err) == nil {
+		return date, err
+	}
+	var readings []Value
+	for _, date := range readingsOf(date, err) {
+		if date.Grain != "day" {
+			return Value{}, errNoDay
+		}
+		for _, time := range k.readings() {
+			readings = append(readings, Value{ISO: date.ISO + "T" + time.ISO, Grain: time.Grain})
+		}
+	}
+	if unsure, ok := errors.AsType[*ambiguity](err); ok {
+		return oneOf(readings, unsure.cure)
+	}
+	return oneOf(readings, sayHalf)
+}
+
+// figure is a number within a date.
+type figure struct {
+	value, digits int
+	ordinal       bool // "3rd"
+	apostrophe    bool // "'27"
+}
+
+func (f figure) mustBeYear() bool { return f.digits > 2 || f.apostrophe || f.value > 31 }
+
+// writtenDate is the parts of a date, before it is known what they refer to.
+type writtenDate struct {
+	figures        []figure
+	month, weekday int
+	order          order // if the writing shows it
+	unit           int   // set for "tomorrow", "next month" and "3 days ago"
+	step           int   // how many units from the document's date; or which weekday, if stepped
+	stepped        bool
+}
+
+func (w writtenDate) isEmpty() bool {
+	return len(w.figures) == 0 && w.month == 0 && w.weekday == 0 && w.unit == 0 && !w.stepped
+}
+
+// namesDay tells the date beside a time from the other end of a range, as in "3 - 5 pm".
+func (w writtenDate) namesDay() bool {
+	return len(w.figures) == 0 || (w.month != 0) != (len(w.figures) == 3)
+}
+
+// readDate sorts tokens into the parts of a date. It fails at one that has no part, or repeats a part.
+func readDate(c cursor) (w writtenDate, ok bool) {
+	once := func(part *int, value int) bool {
+		repeated := *part != 0
+		*part = value
+		return !repeated
+	}
+	for ok = true; ok && len(c) > 0; {
+		if count, unit, found := takeDistance(&c); found {
+			w.step, ok = count, once(&w.unit, unit) && !w.stepped
+			continue
+		}
+		if f, found := takeFigure(&c); found {
+			// A dash after a day makes a range, as in "3-5 March".
+			w.figures, ok = append(w.figures, f), len(w.figures) < 3
+			if c.at(0).text == "-" && c.at(1).kind == digits && (w.month != 0 || slices.ContainsFunc(c, isMonth)) {
+				ok = false
+			}
+			continue
+		}
+		text := c[0].text
+		c = c[1:]
+		switch step, isStep := steps[text]; {
+		case months[text] != 0:
+			ok = once(&w.month, months[text])
+		case weekdays[text] != 0:
+			ok = once(&w.weekday, weekdays[text])
+		case isStep:
+			ok = w.unit == 0 && len(w.figures) == 0 && (!w.stepped || w.step == 0)
+			w.step, w.stepped = step, true
+		case units[text] != 0:
+			ok = w.stepped && once(&w.unit, units[text])
+		case text == "年" || text == "月" || text == "日" || text == "년" || text == "월" || text == "일":
+			w.order = yearFirst
+		default:
+			ok = glue[text] != 0
+		}
+	}
+	return w, ok
+}
+
+func isMonth(t token) bool { return months[t.text] != 0 }
+
+// takeDistance reads "tomorrow", "in 3 days" or "two weeks ago".
+func takeDistance(c *cursor) (count, unit int, ok bool) {
+	if days, ok := nearDays[c.at(0).text]; ok {
+		*c = (*c)[1:]
+		return days, dayUnit, true
+	}
+	switch {
+	case c.take("day after tomorrow", "après - demain", "pasado mañana"):
+		return 2, dayUnit, true
+	case c.take("day before yesterday", "avant - hier"):
+		return -2, dayUnit, true
+	case c.take("this morning", "this afternoon", "this evening", "aujourd ' hui"):
+		return 0, dayUnit, true
+	}
+	rest := *c
+	ahead := rest.take("in")
+	if count = rest.at(0).value(); count >= 0 && count < 1000 {
+		rest = rest[1:]
+	} else if rest.take("a") {
+		count = 1
+	} else if count, ok = takeSmallNumber(&rest); !ok {
+		return 0, 0, false
+	}
+	if unit = units[rest.at(0).text]; unit == 0 {
+		return 0, 0, false
+	}
+	if rest = rest[1:]; !ahead && rest.take("ago") {
+		count = -count
+	} else if !ahead && !rest.take("from now", "from today") {
+		return 0, 0, false
+	}
+	*c = rest
+	return count, unit, true
+}
+
+func takeFigure(c *cursor) (f figure, ok bool) {
+	rest := *c
+	f.apostrophe = rest.take("'")
+	if t := rest.at(0); t.value() >= 0 {
+		f.value, f.digits, rest = t.value(), len(t.text), rest[1:]
+		if next := rest.at(0); next.gap == glued && ordinalSuffixes[next.text] != 0 {
+			f.ordinal, rest = true, rest[1:]
+		}
+	} else {
+		if rest.take("thirtieth") {
+			f.value = 30
+		} else {
+			if f.value = 10 * tens[t.text]; f.value > 0 {
+				rest = rest[1:]
+				rest.take("-")
+			}
+			ones := ordinalWords[rest.at(0).text]
+			if ones == 0 {
+				return f, false
+			}
+			f.value, rest = f.value+ones, rest[1:]
+		}
+		f.digits, f.ordinal = 2, true
+	}
+	*c = rest
+	return f, true
+}

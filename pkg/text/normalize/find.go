@@ -1,0 +1,241 @@
+package normalize
+
+import (
+	"maps"
+	"regexp"
+	"slices"
+	"strings"
+	"sync"
+	"unicode"
+
+	"github.com/nyaruka/phonenumbers"
+
+	"github.com/thresh-ie/thresh/pkg/text/document"
+)
+
+// Find returns the places in text that have the same value as given, in order: 41.5 finds
+// $41.50, and 2027-03-04 finds "4 March". An ambiguous place counts if one of its readings is
+// that value, since the caller knows which was meant.
+func Find(slotType, text, given string, c Context) []document.Range {
+	wanted := readingsOf(Parse(slotType, given, c))
+	if plain := (Context{Locale: "en"}); machineNumber.MatchString(given) && (slotType == Number || slotType == Money) {
+		wanted = readingsOf(Parse(slotType, given, plain)) // a database writes 1.234 so in any locale
+	}
+	switch {
+	case slotType == "" || len(wanted) == 0:
+		return nil
+	case slotType == Email || slotType == URL || slotType == Phone:
+		return findAddresses(slotType, text, wanted[0], c)
+	}
+	f := finder{parser: newParser(c), slotType: slotType, wanted: wanted}
+	if f.today.IsZero() {
+		f.today, f.todayAssumed = parseDay(wanted[0].ISO), true
+	}
+	return f.find(text)
+}
+
+var (
+	machineNumber = regexp.MustCompile(`^-?\d+(\.\d+)?( [A-Z]{3})?$`)
+	addressShapes = map[string]*regexp.Regexp{
+		Email: regexp.MustCompile(`[\pL\pN_][\pL\pN._%+'-]*@[\pL\pN.-]*\pL`),
+		URL:   regexp.MustCompile(`[\pL\pN][^\s<>"]*\.[^\s<>"]+`),
+		Phone: regexp.MustCompile(`\(?\+?\d(?:(?:[ .\x{a0}/-]|\) ?| ?\(| - )?\d){5,16}`),
+	}
+)
+
+func findAddresses(slotType, text string, wanted Value, c Context) (found []document.Range) {
+	if number, err := phonenumbers.Parse(wanted.Phone, ""); err == nil {
+		c.Locale = "en-" + phonenumbers.GetRegionCodeForCountryCode(int(number.GetCountryCode()))
+	}
+	for _, match := range addressShapes[slotType].FindAllStringIndex(text, -1) {
+		written := text[match[0]:match[1]]
+		if slotType == URL {
+			written = trimURL(written)
+		} else if strings.HasPrefix(written, "(") && !strings.Contains(written, ")") {
+			written, match[0] = written[1:], match[0]+1
+		}
+		if v, err := Parse(slotType, written, c); err == nil && strings.EqualFold(bareAddress(v), bareAddress(wanted)) {
+			found = append(found, document.Range{Start: match[0], End: match[0] + len(written)})
+		}
+	}
+	return found
+}
+
+// bareAddress leaves out what people leave out when they write a URL.
+func bareAddress(v Value) string {
+	return strings.TrimSuffix(strings.TrimPrefix(strings.TrimPrefix(v.String(), "https://"), "http://"), "/")
+}
+
+// maxMention is the most tokens in a mention, which keeps the search linear.
+const maxMention = 24
+
+// finder reads the longest mention at each place, so that 41.5 is not found in "$41.5 million".
+type finder struct {
+	parser
+	slotType string
+	wanted   []Value
+}
+
+func (f finder) find(text string) (found []document.Range) {
+	const behind = 2 // the tokens before a mention that say whether it may begin there
+	window := make(cursor, behind, 4*maxMention)
+	for start, at := behind, 0; ; start++ {
+		if start > 2*maxMention {
+			window, start = slices.Delete(window, 0, start-behind), behind
+		}
+		for len(window) < start+maxMention+2 && at < len(text) {
+			t := nextToken(text, at)
+			if at = t.end; t.kind != 0 {
+				window = append(window, t)
+			}
+		}
+		if start >= len(window) {
+			return found
+		}
+		end, matches := f.longest(window, start, start+maxMention, f.slotType == Number || f.slotType == Money)
+		if matches {
+			if place, ok := f.narrow(window, start, end); ok {
+				found = append(found, place)
+			}
+		}
+		// "2 141.50" may be a quantity and a price, so its second number is tried alone too.
+		if end > start && (matches || window.at(start+1).kind != digits) {
+			start = end - 1
+		}
+	}
+}
+
+// longest returns the end of the longest mention that begins at start, or start if there is
+// none, and whether it has a wanted value.
+func (f finder) longest(window cursor, start, limit int, exact bool) (end int, matches bool) {
+	if !f.mayBegin(window, start) {
+		return start, false
+	}
+	for end = start + 1; end < min(limit, len(window)) && f.mayContinue(window[end]); {
+		end++
+	}
+	for f.exact = exact; end > start; end-- {
+		if f.mayEnd(window, end) {
+			if readings := readingsOf(f.parse(f.slotType, window[start:end])); readings != nil {
+				return end, slices.ContainsFunc(readings, f.isWanted)
+			}
+		}
+	}
+	return start, false
+}
+
+// narrow leaves out what stands beside a value in its mention, such as the time after a date.
+func (f finder) narrow(window cursor, start, end int) (document.Range, bool) {
+	for ; start < end; start++ {
+		for limit := end; limit > start; limit-- {
+			stop, matches := f.longest(window, start, limit, true)
+			if matches {
+				return document.Range{Start: window[start].start, End: window[stop-1].end}, true
+			}
+			limit = stop
+		}
+	}
+	return document.Range{}, false
+}
+
+func (f finder) isMoment() bool { return f.slotType != Number && f.slotType != Money }
+
+func (f finder) mayBegin(window cursor, i int) bool {
+	t := window[i]
+	if t.text == "-" || t.text == "." { // a sign or a point, unless it follows something
+		return !f.isMoment() && (t.gap != glued || window[i-1].kind == 0 || window[i-1].text == "(" || window[i-1].text == ":")
+	}
+	return f.mayContinue(token{text: t.text, kind: t.kind, capitals: t.capitals}) && !isGlue(t) && !f.joined(window, i)
+}
+
+func isGlue(t token) bool { return glue[t.text] != 0 && t.text != "am" }
+
+func (f finder) mayEnd(window cursor, end int) bool {
+	last := window[end-1]
+	abbreviation := last.text == "." && window[end-2].text == "m" && f.isMoment() // "p.m."
+	return (!isGlue(last) || abbreviation) && !f.joined(window, end)
+}
+
+// joined says whether no mention may begin or end just before window[i].
+func (f finder) joined(window cursor, i int) bool {
+	before, t := window[i-1], window.at(i)
+	if t.kind == 0 || before.kind == 0 || t.gap != glued {
+		return false
+	}
+	if before.kind != symbol && t.kind != symbol {
+		return before.text != "t" && t.text != "t" // the T of ISO 8601
+	}
+	if f.slotType == Money && t.kind == digits && strings.ContainsFunc(before.text, isCurrencySign) {
+		return true
+	}
+	joiners := ".,:/'-"
+	switch f.slotType {
+	case Time, Money: // a dash makes a range
+		joiners = ".,:/'"
+	case Date, DateTime:
+		joiners = ".:/-"
+	}
+	return joinsDigits(window, i) && strings.Contains(joiners, t.text) || joinsDigits(window, i-1) && strings.Contains(joiners, before.text)
+}
+
+func isCurrencySign(r rune) bool { return unicode.Is(unicode.Sc, r) }
+
+// mayContinue rules out most of a text before any of it is parsed.
+func (f finder) mayContinue(t token) bool {
+	if t.kind != word {
+		return f.isMoment() || t.gap != wide
+	}
+	return vocabulary()[t.text] || f.slotType == Money && t.capitals && len(t.text) == 3
+}
+
+// vocabulary is every word that a mention may hold.
+var vocabulary = sync.OnceValue(func() map[string]bool {
+	phrases := []string{"a p m am pm noon midday midi midnight minuit mitternacht o clock oclock h uhr uur heures horas hrs hours half past quarter to",
+		"in morning afternoon evening after before ago from now thirtieth time and minus cents cent pence d"}
+	for _, words := range []map[string]int{months, weekdays, nearDays, steps, units, glue, ordinalSuffixes, ordinalWords, smallNumbers, tens} {
+		phrases = slices.AppendSeq(phrases, maps.Keys(words))
+	}
+	phrases = slices.AppendSeq(slices.AppendSeq(phrases, maps.Keys(zones)), maps.Keys(scales))
+	for _, name := range currencyNames {
+		phrases = append(phrases, name.phrases...)
+	}
+	words := map[string]bool{}
+	for word := range strings.FieldsSeq(strings.Join(phrases, " ")) {
+		words[word] = true
+	}
+	return words
+})
+
+func (f finder) isWanted(v Value) bool {
+	return slices.ContainsFunc(f.wanted, func(w Value) bool {
+		local, zone := splitZone(v.ISO)
+		wantedLocal, wantedZone := splitZone(w.ISO)
+		return local == wantedLocal && agree(zone, wantedZone) &&
+			trimZeros(v.Number+v.Amount) == trimZeros(w.Number+w.Amount) && agree(v.Currency, w.Currency)
+	})
+}
+
+func agree(a, b string) bool { return a == b || a == "" || b == "" }
+
+func trimZeros(number string) string {
+	if !strings.Contains(number, ".") {
+		return number
+	}
+	return strings.TrimSuffix(strings.TrimRight(number, "0"), ".")
+}
+
+// splitZone also drops seconds that are zero, which a database adds.
+func splitZone(iso string) (local, zone string) {
+	colon := strings.IndexByte(iso, ':')
+	if colon < 0 {
+		return iso, ""
+	}
+	local = iso
+	if i := strings.IndexAny(iso[colon:], "Z+-"); i >= 0 {
+		local, zone = iso[:colon+i], strings.Replace(iso[colon+i:], "Z", "+00:00", 1)
+	}
+	if local = trimZeros(local); len(local) > colon+3 {
+		local = strings.TrimSuffix(local, ":00")
+	}
+	return local, zone
+}

@@ -1,0 +1,158 @@
+// Package normalize turns the text of a typed slot into a value that a database can take. What
+// can be read in two ways gives no value, and an error that says how to settle it. The rules
+// are in docs/values.md.
+package normalize
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/thresh-ie/thresh/pkg/fault"
+)
+
+// The types that a slot may have.
+const (
+	Date     = "date"
+	Time     = "time"
+	DateTime = "datetime"
+	Number   = "number"
+	Money    = "money"
+	Email    = "email"
+	URL      = "url"
+	Phone    = "phone"
+)
+
+// Where a date without a year lies from the document's own.
+const (
+	Nearest = "nearest"
+	Future  = "future"
+	Past    = "past"
+)
+
+// Limits on the text of a value.
+const (
+	maxBytes    = 256
+	maxURLBytes = 8 << 10
+)
+
+// Context is what settles a value beside its text. Any member may be empty.
+type Context struct {
+	Date      string // the document's own, which begins YYYY-MM-DD
+	Locale    string // a BCP 47 tag
+	Direction string
+}
+
+// Value is a normalised value. Only the members of its type are set.
+type Value struct {
+	ISO, Grain       string
+	Number           string // a decimal
+	Amount, Currency string // a decimal, and an ISO 4217 code if the text names a currency
+	Email            string
+	URL              string
+	Phone            string // E.164
+}
+
+// String gives the value in a form that Parse reads back.
+func (v Value) String() string {
+	return strings.TrimSpace(cmp.Or(v.ISO, v.Number, v.Amount, v.Email, v.URL, v.Phone) + " " + v.Currency)
+}
+
+// CheckSettings refuses an unknown type, locale or direction. Each may be empty.
+func CheckSettings(slotType, locale, direction string) error {
+	types := []string{Date, Time, DateTime, Number, Money, Email, URL, Phone}
+	if slotType != "" && !slices.Contains(types, slotType) {
+		return fault.New(fault.BadRequest, "%.40q is not a type; the types are %s", slotType, strings.Join(types, ", "))
+	}
+	if !slices.Contains([]string{"", Nearest, Future, Past}, direction) {
+		return fault.New(fault.BadRequest, "%.40q is not a direction; use nearest, future or past", direction)
+	}
+	if _, err := parseLocale(locale); err != nil {
+		return fault.New(fault.BadRequest, "%.40q is not a locale such as en-US, en-GB or de", locale)
+	}
+	return nil
+}
+
+// Parse returns the value of a filler. A slot without a type has the zero Value. The error is
+// a sentence for the user.
+func Parse(slotType, text string, c Context) (Value, error) {
+	text = strings.TrimSpace(text)
+	switch {
+	case slotType == "":
+		return Value{}, nil
+	case len(text) > maxURLBytes || len(text) > maxBytes && slotType != URL:
+		return Value{}, errors.New("too long to be a value")
+	case slotType == Email:
+		return parseEmail(text)
+	case slotType == URL:
+		return parseURL(text)
+	case slotType == Phone:
+		return parsePhone(text, localeOf(c.Locale))
+	}
+	var room [16]token
+	return newParser(c).parse(slotType, appendTokens(room[:0], text))
+}
+
+// parser reads the types that have a grammar of tokens.
+type parser struct {
+	locale    locale
+	today     day // the document's date, or zero
+	direction string
+
+	// Find sets these.
+	exact        bool // take nothing beside the value itself, and no bare number as a time
+	todayAssumed bool // today only supplies a missing year
+}
+
+func newParser(c Context) parser {
+	return parser{locale: localeOf(c.Locale), today: parseDay(c.Date), direction: c.Direction}
+}
+
+func (p parser) parse(slotType string, tokens []token) (Value, error) {
+	switch slotType {
+	case Date, Time, DateTime:
+		return p.moment(slotType, tokens)
+	case Number:
+		return p.number(tokens)
+	case Money:
+		return p.money(tokens)
+	}
+	return Value{}, fmt.Errorf("%q is not a type", slotType)
+}
+
+// ambiguity is the error for a text with several readings.
+type ambiguity struct {
+	readings []Value
+	cure     string
+}
+
+func (a *ambiguity) Error() string {
+	spelled := make([]string, len(a.readings))
+	for i, reading := range a.readings {
+		spelled[i] = reading.String()
+	}
+	return "ambiguous: could be " + strings.Join(spelled, " or ") + "; " + a.cure
+}
+
+const setLocale = "set the model's locale"
+
+// oneOf returns the only reading, of at least one.
+func oneOf(readings []Value, cure string) (Value, error) {
+	if readings = slices.Compact(readings); len(readings) > 1 {
+		return Value{}, &ambiguity{readings, cure}
+	}
+	return readings[0], nil
+}
+
+// readingsOf returns all that a parsed text may mean.
+func readingsOf(v Value, err error) []Value {
+	if err == nil {
+		return []Value{v}
+	}
+	if a, ok := errors.AsType[*ambiguity](err); ok {
+		return a.readings
+	}
+	return nil
+}

@@ -1,0 +1,149 @@
+package normalize
+
+import (
+	"strconv"
+	"strings"
+	"unicode"
+	"unicode/utf8"
+
+	"golang.org/x/text/unicode/norm"
+)
+
+type tokenKind uint8
+
+const (
+	digits tokenKind = iota + 1
+	word
+	symbol
+)
+
+// gap is the white space before a token.
+type gap uint8
+
+const (
+	glued  gap = iota
+	spaced     // one space
+	wide       // more, a tab or a line break
+)
+
+// token is a run of digits, a run of letters, or one other character.
+type token struct {
+	text       string // in lower case and NFKC
+	start, end int
+	kind       tokenKind
+	gap        gap
+	capitals   bool
+}
+
+func kindOf(r rune) tokenKind {
+	switch {
+	case '0' <= r && r <= '9' || '０' <= r && r <= '９':
+		return digits
+	case r < 0x2e80 && (unicode.IsLetter(r) || unicode.IsMark(r)): // the scripts above are written without spaces
+		return word
+	}
+	return symbol
+}
+
+var lookalikes = strings.NewReplacer("’", "'", "−", "-", "–", "-", "‐", "-")
+
+// nextToken returns the first token of text at or after an offset. At the end its kind is zero.
+func nextToken(text string, at int) token {
+	t, ascii := token{}, true
+	for ; at < len(text); at = t.end {
+		r, size := utf8.DecodeRuneInString(text[at:])
+		switch {
+		case t.kind != 0 && (t.kind == symbol || kindOf(r) != t.kind):
+			return t.spelled(text, ascii)
+		case t.kind != 0:
+		case !unicode.IsSpace(r):
+			t.kind, t.start = kindOf(r), at
+		case t.gap == glued && !unicode.IsControl(r):
+			t.gap = spaced
+		default:
+			t.gap = wide
+		}
+		t.end, ascii = at+size, ascii && size == 1
+	}
+	if t.kind == 0 {
+		return t
+	}
+	return t.spelled(text, ascii)
+}
+
+func (t token) spelled(text string, ascii bool) token {
+	written := text[t.start:t.end]
+	if !ascii {
+		written = lookalikes.Replace(norm.NFKC.String(written))
+	}
+	t.text = strings.ToLower(written)
+	t.capitals = t.text != written && !strings.ContainsFunc(written, unicode.IsLower)
+	return t
+}
+
+func appendTokens(tokens []token, text string) []token {
+	for t := nextToken(text, 0); t.kind != 0; t = nextToken(text, t.end) {
+		tokens = append(tokens, t)
+	}
+	return tokens
+}
+
+// value is the number that a short run of digits spells, and else -1.
+func (t token) value() int {
+	if t.kind != digits || len(t.text) > 9 {
+		return -1
+	}
+	n, _ := strconv.Atoi(t.text)
+	return n
+}
+
+// cursor is the tokens that remain to be read.
+type cursor []token
+
+// at looks ahead. Past the end it gives the zero token.
+func (c cursor) at(i int) token {
+	if i >= len(c) {
+		return token{}
+	}
+	return c[i]
+}
+
+// take passes the first of some phrases that comes next. A phrase is tokens with spaces between.
+func (c *cursor) take(phrases ...string) bool {
+next:
+	for _, phrase := range phrases {
+		rest := *c
+		for more := true; more; rest = rest[1:] {
+			if len(rest) == 0 || !strings.HasPrefix(phrase, rest[0].text) {
+				continue next
+			}
+			if phrase, more = strings.CutPrefix(phrase[len(rest[0].text):], " "); !more && phrase != "" {
+				continue next
+			}
+		}
+		*c = rest
+		return true
+	}
+	return false
+}
+
+// takeDigits passes a separator and then so many digits, all glued, and returns their value.
+func (c *cursor) takeDigits(separator string, count int) (int, bool) {
+	mark, number := c.at(0), c.at(1)
+	if mark.text != separator || mark.gap != glued || number.kind != digits || number.gap != glued || len(number.text) != count {
+		return 0, false
+	}
+	*c = (*c)[2:]
+	return number.value(), true
+}
+
+// numbered gives each word of the nth list the number first+n.
+func numbered(first int, lists ...string) map[string]int {
+	words := map[string]int{}
+	for n, list := range lists {
+		for word := range strings.FieldsSeq(list) {
+			words[word] = first + n
+		}
+	}
+	return words
+}
