@@ -9,7 +9,6 @@ plugins:
   - local: [go, tool, protoc-gen-grpc-gateway]
     out: api
     opt: [paths=source_relative, grpc_api_configuration=proto/http.yaml]
-  - local: [go, tool, protoc-gen-openapiv2]
+  - local: [go, run, ./api/protoc-gen-openapi]
     out: api
     strategy: all
-    opt: [grpc_api_configuration=proto/http.yaml, allow_merge=true, merge_file_name=thresh, json_names_for_fields=false]
