@@ -23,8 +23,7 @@ func (t *Trainer) foldWindow(ctx context.Context) error {
 			limit = min(limit, u.plan.rank(end-1))
 		}
 	}
-	var moving []*unit
-	var ends []int
+	var moving []leg
 	var records []*record
 	listed := map[*record]bool{}
 	for _, u := range t.units {
@@ -32,7 +31,7 @@ func (t *Trainer) foldWindow(ctx context.Context) error {
 		if end == u.at.steps {
 			continue
 		}
-		moving, ends = append(moving, u), append(ends, end)
+		moving = append(moving, leg{u, end})
 		for i := u.at.steps; i < end; i++ {
 			s := u.plan.step(i)
 			if r := u.plan.lessons[s.lesson].record; !u.skips(s) && !listed[r] {
@@ -45,18 +44,44 @@ func (t *Trainer) foldWindow(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	err = t.each(len(moving), func(i int) (err error) {
-		for u := moving[i]; err == nil && u.at.steps < ends[i]; {
-			if err = ctx.Err(); err == nil {
-				err = u.advance(t.examples)
-			}
-		}
-		return err
-	})
-	for _, u := range moving {
-		err = cmp.Or(err, t.shelf.save(ctx, u))
+	teams := make([][]leg, min(max(t.config.Parallel, 1), len(moving)))
+	for i, l := range moving {
+		teams[i%len(teams)] = append(teams[i%len(teams)], l)
+	}
+	err = t.each(len(teams), func(i int) error { return walkTogether(ctx, teams[i], t.examples) })
+	for _, l := range moving {
+		err = cmp.Or(err, t.shelf.save(ctx, l.unit))
 	}
 	return err
+}
+
+// leg is a unit, and the step at which it leaves the window.
+type leg struct {
+	*unit
+	end int
+}
+
+// walkTogether takes units through a window one document at a time, while that is in the cache.
+func walkTogether(ctx context.Context, team []leg, examples *examples) error {
+	for ctx.Err() == nil {
+		first := int64(math.MaxInt64)
+		for _, l := range team {
+			if l.at.steps < l.end {
+				first = min(first, l.plan.rank(l.at.steps))
+			}
+		}
+		if first == math.MaxInt64 {
+			return nil
+		}
+		for _, l := range team {
+			if l.at.steps < l.end && l.plan.rank(l.at.steps) == first {
+				if err := l.advance(examples); err != nil {
+					return err
+				}
+			}
+		}
+	}
+	return ctx.Err()
 }
 
 // windowEnd returns how far a unit may go in one window: up to a rank, and not past a mark.

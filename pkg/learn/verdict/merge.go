@@ -1,6 +1,7 @@
 package verdict
 
 import (
+	"maps"
 	"slices"
 
 	threshv1 "github.com/thresh-ie/thresh/api/thresh/v1"
@@ -74,4 +75,13 @@ func Restate(c *threshv1.Correction, verdicts []*threshv1.Verdict) {
 	}
 	slices.SortFunc(c.Spans, func(a, b *threshv1.Span) int { return int(a.GetStart() - b.GetStart()) })
 	c.NoSpans = len(c.Reviewed) > 0 && len(c.Spans) == 0
+}
+
+// Slots lists each mention of a slot in a correction.
+func Slots(c *threshv1.Correction) []string {
+	names := slices.Concat(c.GetReviewed(), slices.Sorted(maps.Keys(c.GetValues())))
+	for _, span := range slices.Concat(c.GetSpans(), c.GetWrong()) {
+		names = append(names, span.GetLabel())
+	}
+	return names
 }
