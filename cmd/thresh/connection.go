@@ -2,16 +2,16 @@ package main
 
 import (
 	"crypto/tls"
-	"crypto/x509"
-	"fmt"
-	"os"
 	"strings"
 
 	"google.golang.org/grpc/codes"
 	"google.golang.org/grpc/status"
 
+	threshv1 "github.com/thresh-ie/thresh/api/thresh/v1"
 	"github.com/thresh-ie/thresh/pkg/client"
 	"github.com/thresh-ie/thresh/pkg/fault"
+	"github.com/thresh-ie/thresh/pkg/learn/model"
+	"github.com/thresh-ie/thresh/pkg/service/access"
 )
 
 // connection holds the flags of every command that calls a server.
@@ -42,25 +42,7 @@ func (c *connection) tlsConfig() (*tls.Config, error) {
 	if !c.TLS && c.ServerCA == "" && c.ClientCert == "" {
 		return nil, nil
 	}
-	config := &tls.Config{MinVersion: tls.VersionTLS12}
-	if c.ServerCA != "" {
-		pem, err := os.ReadFile(c.ServerCA)
-		if err != nil {
-			return nil, fmt.Errorf("--server-ca: %w", err)
-		}
-		config.RootCAs = x509.NewCertPool()
-		if !config.RootCAs.AppendCertsFromPEM(pem) {
-			return nil, fmt.Errorf("--server-ca: %s holds no PEM certificate", c.ServerCA)
-		}
-	}
-	if c.ClientCert != "" {
-		certificate, err := tls.LoadX509KeyPair(c.ClientCert, c.ClientKey)
-		if err != nil {
-			return nil, fmt.Errorf("--client-cert: %w", err)
-		}
-		config.Certificates = []tls.Certificate{certificate}
-	}
-	return config, nil
+	return access.ClientTLS(c.ServerCA, c.ClientCert, c.ClientKey)
 }
 
 // advice returns a line, if there is one, that says what to do about an error.
@@ -74,4 +56,22 @@ func advice(err error) string {
 		return "\nStart one with \"thresh serve\", or check --server and --tls."
 	}
 	return ""
+}
+
+// target is the first argument of the commands that work on one model.
+type target struct {
+	Model string `arg:"" help:"The model's name."`
+	connection
+}
+
+// open connects, and returns the model's handle with the whole API.
+func (t *target) open(std *streams) (client.Model, threshv1.ThreshServiceClient, error) {
+	if err := model.CheckName(t.Model); err != nil {
+		return client.Model{}, nil, err
+	}
+	thresh, err := t.connect(std)
+	if err != nil {
+		return client.Model{}, nil, err
+	}
+	return thresh.Model(t.Model), thresh.API, nil
 }

@@ -14,6 +14,21 @@ import (
 // commands lists the commands, in the order of the help. Each has a method
 // Run(context.Context, *streams) error, and may have Help() string.
 type commands struct {
+	Extract extractCommand `cmd:"" group:"Documents" help:"Extract from documents, and store nothing."`
+	Submit  submitCommand  `cmd:"" group:"Documents" help:"Put documents on the stream."`
+	Results resultsCommand `cmd:"" group:"Documents" help:"Print the newest result of each submitted document."`
+
+	Teach   teachCommand   `cmd:"" group:"Corrections" help:"Send corrections, and wait until they are live."`
+	Queue   queueCommand   `cmd:"" group:"Corrections" help:"List the results that most need a review."`
+	Explain explainCommand `cmd:"" group:"Corrections" help:"Say why a span was found or missed."`
+	Undo    undoCommand    `cmd:"" group:"Corrections" help:"Take corrections back."`
+	Forget  forgetCommand  `cmd:"" group:"Corrections" help:"Erase a document and its corrections."`
+	Export  exportCommand  `cmd:"" group:"Corrections" help:"Print a model's settings and corrections, as a backup."`
+
+	Model modelCommand `cmd:"" group:"Manage" help:"Create, inspect, change and delete models."`
+	Dead  deadCommand  `cmd:"" group:"Manage" help:"Inspect and retry messages that could not be processed."`
+
+	Read    readCommand    `cmd:"" group:"Without a server" help:"Print documents as Thresh reads them."`
 	Version versionCommand `cmd:"" group:"Without a server" help:"Print the version."`
 }
 

@@ -49,3 +49,12 @@ func (s *streams) endProgress() {
 		s.bar = nil
 	}
 }
+
+// progressBesideOutput is progress for a command that prints as it goes. When the output is
+// on the terminal too, it shows the progress itself, and a bar would only tear it.
+func (s *streams) progressBesideOutput(what string, total int) (step func()) {
+	if s.outIsTerminal {
+		return func() {}
+	}
+	return s.progress(what, total)
+}

@@ -1,0 +1,124 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+
+	threshv1 "github.com/thresh-ie/thresh/api/thresh/v1"
+)
+
+// pageSize is how many items of a long list are asked for in one call.
+const pageSize = 500
+
+type deadCommand struct {
+	List  deadListCommand  `cmd:"" help:"List what could not be processed, oldest first."`
+	Show  deadShowCommand  `cmd:"" help:"Print a dead letter whole."`
+	Retry deadRetryCommand `cmd:"" help:"Put dead letters back on their streams."`
+}
+
+func (deadCommand) Help() string {
+	return `A message on the stream that cannot be processed is kept as a dead letter, whole, with the reason.
+
+Examples:
+
+	thresh dead list
+	thresh dead show 1 --raw > letter.eml
+	thresh dead retry 1 --to talks`
+}
+
+type deadListCommand struct {
+	Model string `arg:"" optional:"" help:"List only the letters that named this model."`
+	connection
+	listing
+}
+
+func (c *deadListCommand) Run(ctx context.Context, std *streams) error {
+	thresh, err := c.connect(std)
+	if err != nil {
+		return err
+	}
+	letters, err := deadLetters(ctx, thresh.API, c.Model)
+	if err != nil {
+		return err
+	}
+	if len(letters) == 0 {
+		std.say("There are no dead letters.")
+	}
+	return printList(std, c.listing, letters, []any{"SEQUENCE", "TIME", "MODEL", "KIND", "REASON", "MESSAGE"}, func(l *threshv1.DeadLetter) []any {
+		return []any{l.GetSequence(), localTime(l.GetTime()), l.GetModel(), l.GetKind(), l.GetReason(), l.GetMessage()}
+	})
+}
+
+func deadLetters(ctx context.Context, api threshv1.ThreshServiceClient, model string) ([]*threshv1.DeadLetter, error) {
+	var letters []*threshv1.DeadLetter
+	for after := uint64(0); ; after = letters[len(letters)-1].GetSequence() {
+		reply, err := api.ListDeadLetters(ctx, &threshv1.ListDeadLettersRequest{Model: model, After: after, Limit: pageSize})
+		if len(reply.GetLetters()) == 0 {
+			return letters, err
+		}
+		letters = append(letters, reply.GetLetters()...)
+	}
+}
+
+type deadShowCommand struct {
+	Sequence uint64 `arg:"" help:"The letter's sequence."`
+	Raw      bool   `help:"Print only the message's body, as it came."`
+	connection
+}
+
+func (c *deadShowCommand) Run(ctx context.Context, std *streams) error {
+	thresh, err := c.connect(std)
+	if err != nil {
+		return err
+	}
+	reply, err := thresh.API.GetDeadLetter(ctx, &threshv1.GetDeadLetterRequest{Sequence: c.Sequence})
+	if err != nil {
+		return err
+	}
+	if c.Raw {
+		_, err := std.out.Write(reply.GetLetter().GetContent())
+		return err
+	}
+	return std.output().print(reply.GetLetter())
+}
+
+type deadRetryCommand struct {
+	Sequences []uint64 `arg:"" name:"sequence" optional:"" help:"The letters' sequences."`
+	AllOf     string   `placeholder:"MODEL" help:"Retry every letter that named this model."`
+	To        string   `placeholder:"MODEL" help:"Send them to this model instead, as after a typing error."`
+	connection
+}
+
+func (c *deadRetryCommand) Validate() error {
+	if (len(c.Sequences) == 0) == (c.AllOf == "") {
+		return errors.New("give either sequences or --all-of MODEL")
+	}
+	return nil
+}
+
+func (c *deadRetryCommand) Run(ctx context.Context, std *streams) error {
+	thresh, err := c.connect(std)
+	if err != nil {
+		return err
+	}
+	if c.AllOf != "" {
+		// The list is taken first, since a letter that fails again is a new letter.
+		letters, err := deadLetters(ctx, thresh.API, c.AllOf)
+		if err != nil {
+			return err
+		}
+		for _, letter := range letters {
+			c.Sequences = append(c.Sequences, letter.GetSequence())
+		}
+	}
+	step := std.progress("retrying", len(c.Sequences))
+	for _, sequence := range c.Sequences {
+		if _, err := thresh.API.RetryDeadLetter(ctx, &threshv1.RetryDeadLetterRequest{Sequence: sequence, Model: c.To}); err != nil {
+			return fmt.Errorf("letter %d: %w", sequence, err)
+		}
+		step()
+	}
+	std.say("Put %s back.", count(len(c.Sequences), "letter"))
+	return nil
+}

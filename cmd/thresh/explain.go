@@ -1,0 +1,141 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+	"unicode/utf8"
+
+	threshv1 "github.com/thresh-ie/thresh/api/thresh/v1"
+	"github.com/thresh-ie/thresh/pkg/client"
+	"github.com/thresh-ie/thresh/pkg/wire"
+)
+
+type explainCommand struct {
+	target
+	File  string `arg:"" optional:"" help:"A file with one document, or - for standard input."`
+	ID    string `name:"id" placeholder:"ID" help:"A stored document's id, in place of a file."`
+	Slot  string `env:"THRESH_EXPLAIN_SLOT" placeholder:"NAME" help:"Explain only this slot."`
+	Text  string `placeholder:"TEXT" help:"With --slot, explain each place where this text stands, found or missed."`
+	Limit int32  `default:"12" help:"The most features to give for a span."`
+	listing
+}
+
+func (explainCommand) Help() string {
+	return `For each span it gives the features that counted most, in the recipe's words. A weight above zero speaks for the span.
+
+Examples:
+
+	thresh explain talks announcement.eml
+	thresh explain talks --id m1 --slot speaker --text "Ana Berg"`
+}
+
+func (c *explainCommand) Validate() error {
+	switch {
+	case (c.File == "") == (c.ID == ""):
+		return errors.New("give either a file or --id")
+	case c.Text != "" && c.Slot == "":
+		return errors.New("--text needs --slot")
+	}
+	return nil
+}
+
+func (c *explainCommand) Run(ctx context.Context, std *streams) error {
+	model, api, err := c.open(std)
+	if err != nil {
+		return err
+	}
+	input, err := c.input(ctx, std, model)
+	if err != nil {
+		return err
+	}
+	results, err := model.Extract(ctx, input)
+	if err != nil {
+		return err
+	}
+	if len(results) != 1 {
+		return fmt.Errorf("%s holds %d documents, and explain takes one", c.File, len(results))
+	}
+	spans, err := c.spans(results[0])
+	if err != nil {
+		return err
+	}
+	if len(spans) == 0 {
+		std.say("Nothing was found. To see why a span was missed, name it with --slot and --text.")
+	}
+	out := std.output()
+	for _, span := range spans {
+		reply, err := api.Explain(ctx, &threshv1.ExplainRequest{Model: c.Model, Input: input, Span: span, Limit: c.Limit})
+		if err != nil {
+			return err
+		}
+		if err := c.print(std, out, span, reply.GetExplanation()); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (c *explainCommand) input(ctx context.Context, std *streams, model client.Model) (*threshv1.Input, error) {
+	if c.ID != "" {
+		stored, err := model.Result(ctx, c.ID)
+		return &threshv1.Input{
+			Text: stored.GetText(), Structure: stored.GetStructure(), Metadata: stored.GetMetadata(), Annotations: stored.GetAnnotations(),
+		}, err
+	}
+	var only *threshv1.Input
+	bad := &refusals{std: std}
+	for _, input := range (documentFiles{Files: []string{c.File}}).inputs(ctx, std, bad) {
+		if only != nil {
+			return nil, fmt.Errorf("%s holds several documents, and explain takes one", c.File)
+		}
+		only = input
+	}
+	if err := bad.err(); err != nil || only != nil {
+		return only, err
+	}
+	return nil, errors.New("there is nothing to explain")
+}
+
+// spans returns those that the flags ask about.
+func (c *explainCommand) spans(result *threshv1.Result) ([]*threshv1.Span, error) {
+	if _, known := result.GetFields()[c.Slot]; c.Slot != "" && !known {
+		return nil, fmt.Errorf("model %s has no slot %q", c.Model, c.Slot)
+	}
+	var spans []*threshv1.Span
+	if c.Text == "" {
+		for _, span := range result.GetSpans() {
+			if c.Slot == "" || span.GetLabel() == c.Slot {
+				spans = append(spans, span)
+			}
+		}
+		return spans, nil
+	}
+	between, end := strings.Split(result.GetText(), c.Text), 0
+	for _, before := range between[:len(between)-1] {
+		start := end + utf8.RuneCountInString(before)
+		end = start + utf8.RuneCountInString(c.Text)
+		spans = append(spans, &threshv1.Span{Start: int32(start), End: int32(end), Label: c.Slot, Text: c.Text})
+	}
+	if len(spans) == 0 {
+		return nil, fmt.Errorf(`%q is not in the document's text, which "thresh read" prints`, c.Text)
+	}
+	return spans, nil
+}
+
+func (c *explainCommand) print(std *streams, out *output, span *threshv1.Span, why *threshv1.Explanation) error {
+	if !c.wantsTable(std) {
+		return out.line(func(line []byte) []byte {
+			line = wire.AppendJSON(append(line, `{"span":`...), span)
+			return append(wire.AppendJSON(append(line, `,"explanation":`...), why), '}')
+		})
+	}
+	fmt.Fprintf(std.out, "\n%s %q at %d-%d: confidence %s, threshold %s\n", span.GetLabel(), span.GetText(), span.GetStart(), span.GetEnd(),
+		percent(float64(why.GetConfidence())), percent(float64(why.GetThreshold())))
+	rows := [][]any{{"WEIGHT", "CLASSIFIER", "SENSED", "FEATURE"}}
+	for _, reason := range why.GetReasons() {
+		rows = append(rows, []any{fmt.Sprintf("%+.2f", reason.GetWeight()), reason.GetClassifier(), excerpt(reason.GetText()), reason.GetFeature()})
+	}
+	return std.table(rows)
+}

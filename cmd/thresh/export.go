@@ -1,0 +1,45 @@
+package main
+
+import (
+	"context"
+
+	"github.com/thresh-ie/thresh/pkg/wire"
+)
+
+type exportCommand struct {
+	target
+}
+
+func (exportCommand) Help() string {
+	return `The first line holds the model's slots and recipe. Teaching the whole to an empty server restores the model, so this is the backup.
+
+Examples:
+
+	thresh export talks > backup.jsonl
+	thresh teach restored backup.jsonl`
+}
+
+func (c *exportCommand) Run(ctx context.Context, std *streams) error {
+	model, _, err := c.open(std)
+	if err != nil {
+		return err
+	}
+	out, step := std.output(), std.progressBesideOutput("exporting", unknownTotal)
+	for part, err := range model.Export(ctx) {
+		if err != nil {
+			return err
+		}
+		if settings := part.GetSettings(); settings != nil {
+			if err := out.line(func(line []byte) []byte { return append(wire.AppendJSON(append(line, `{"settings":`...), settings), '}') }); err != nil {
+				return err
+			}
+		}
+		for _, correction := range part.GetCorrections() {
+			if err := out.print(correction); err != nil {
+				return err
+			}
+			step()
+		}
+	}
+	return nil
+}

@@ -1,0 +1,136 @@
+package main
+
+import (
+	"context"
+	"fmt"
+	"strings"
+
+	threshv1 "github.com/thresh-ie/thresh/api/thresh/v1"
+)
+
+type modelCommand struct {
+	Create    modelCreateCommand    `cmd:"" help:"Create a model."`
+	List      modelListCommand      `cmd:"" help:"List the models."`
+	Show      modelShowCommand      `cmd:"" help:"Show a model's settings and live quality."`
+	Change    modelChangeCommand    `cmd:"" aliases:"update" help:"Change a model's slots, recipe or locale."`
+	Rebuild   modelRebuildCommand   `cmd:"" help:"Learn the corrections in force afresh, in several passes."`
+	Reextract modelReextractCommand `cmd:"" help:"Extract the stored documents again, with the newest version."`
+	History   modelHistoryCommand   `cmd:"" help:"List a model's corrections, newest first."`
+	Delete    modelDeleteCommand    `cmd:"" help:"Delete a model with its corrections, documents and results."`
+}
+
+type modelListCommand struct {
+	connection
+	listing
+}
+
+func (c *modelListCommand) Run(ctx context.Context, std *streams) error {
+	thresh, err := c.connect(std)
+	if err != nil {
+		return err
+	}
+	reply, err := thresh.API.ListModels(ctx, &threshv1.ListModelsRequest{})
+	if err != nil {
+		return err
+	}
+	if len(reply.GetModels()) == 0 {
+		std.say(`There are no models yet. "thresh teach" or "thresh model create" makes one.`)
+	}
+	return printList(std, c.listing, reply.GetModels(), []any{"MODEL", "VERSION", "CORRECTIONS", "RECIPE", "SLOTS"}, func(m *threshv1.Model) []any {
+		return []any{m.GetName(), m.GetVersion(), m.GetCorrections(), recipeName(m.GetSettings()), spellSlots(m.GetSettings().GetSlots())}
+	})
+}
+
+type modelShowCommand struct {
+	target
+	listing
+}
+
+func (modelShowCommand) Help() string {
+	return `Each correction is scored before it is learned, so precision, recall and F1 say how the model did on recent documents that it had not seen.
+
+Example:
+
+	thresh model show talks`
+}
+
+func (c *modelShowCommand) Run(ctx context.Context, std *streams) error {
+	handle, _, err := c.open(std)
+	if err != nil {
+		return err
+	}
+	m, err := handle.Get(ctx)
+	if err != nil {
+		return err
+	}
+	if !c.wantsTable(std) {
+		return std.output().print(m)
+	}
+	settings := m.GetSettings()
+	rows := [][]any{
+		{"model", m.GetName()},
+		{"version", fmt.Sprintf("%d (live: %d)", m.GetVersion(), m.GetLiveVersion())},
+		{"corrections", m.GetCorrections()},
+		{"slots", spellSlots(settings.GetSlots())},
+		{"recipe", recipeName(settings)},
+		{"tables", fmt.Sprintf("%.1f MB", float64(m.GetTableBytes())/1e6)},
+	}
+	if settings.GetLocale() != "" {
+		rows = append(rows, []any{"locale", settings.GetLocale()})
+	}
+	if settings.GetArticleOnly() {
+		rows = append(rows, []any{"HTML", "only the article"})
+	}
+	rows = append(rows, nil, []any{"SLOT", "CORRECTIONS", "PRECISION", "RECALL", "F1", "THRESHOLD", "F1 OVER TIME"})
+	for _, q := range m.GetQuality() {
+		rows = append(rows, []any{
+			q.GetSlot(), q.GetCorrections(), percent(q.GetPrecision()), percent(q.GetRecall()), percent(q.GetF1()), percent(q.GetThreshold()), sparkline(q.GetCurve()),
+		})
+	}
+	return std.table(rows)
+}
+
+// sparkline draws a learning curve in at most twenty characters.
+func sparkline(curve []*threshv1.CurvePoint) string {
+	bars := []rune("▁▂▃▄▅▆▇█")
+	width := min(len(curve), 20)
+	var line strings.Builder
+	for i := range width {
+		point := curve[(i+1)*len(curve)/width-1]
+		line.WriteRune(bars[min(max(int(point.GetF1()*float64(len(bars))), 0), len(bars)-1)])
+	}
+	return line.String()
+}
+
+type modelHistoryCommand struct {
+	target
+	Limit  int32  `default:"100" help:"The most corrections to list."`
+	Before uint64 `placeholder:"VERSION" help:"List only those before this version."`
+	listing
+}
+
+func (c *modelHistoryCommand) Run(ctx context.Context, std *streams) error {
+	_, api, err := c.open(std)
+	if err != nil {
+		return err
+	}
+	var history []*threshv1.CorrectionSummary
+	for before := c.Before; len(history) < int(c.Limit); before = history[len(history)-1].GetVersion() {
+		reply, err := api.ListCorrections(ctx, &threshv1.ListCorrectionsRequest{Model: c.Model, Before: before, Limit: min(c.Limit-int32(len(history)), pageSize)})
+		if err != nil {
+			return err
+		}
+		if len(reply.GetCorrections()) == 0 {
+			break
+		}
+		history = append(history, reply.GetCorrections()...)
+	}
+	heading := []any{"VERSION", "TIME", "CORRECTION", "DOCUMENT", "AUTHOR", "SLOTS"}
+	return printList(std, c.listing, history, heading, func(s *threshv1.CorrectionSummary) []any {
+		slots := strings.Join(s.GetSlots(), ", ")
+		if s.GetUndone() {
+			slots += " (undone)"
+		}
+		return []any{s.GetVersion(), localTime(s.GetTime()), s.GetCorrectionId(), s.GetId(), s.GetAuthor(), slots}
+	})
+}

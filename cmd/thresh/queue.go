@@ -1,0 +1,40 @@
+package main
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+
+	threshv1 "github.com/thresh-ie/thresh/api/thresh/v1"
+	"github.com/thresh-ie/thresh/pkg/text/document"
+)
+
+type queueCommand struct {
+	target
+	Limit int32 `default:"20" help:"The most results to list."`
+	listing
+}
+
+func (queueCommand) Help() string {
+	return `The results whose correction would teach most come first. The review page works through the same queue. To do it by hand, edit the spans and teach them back.
+
+Example:
+
+	thresh queue talks --limit 5 > five.jsonl
+	thresh teach talks five.jsonl --accept`
+}
+
+func (c *queueCommand) Run(ctx context.Context, std *streams) error {
+	_, api, err := c.open(std)
+	if err != nil {
+		return err
+	}
+	reply, err := api.ReviewQueue(ctx, &threshv1.ReviewQueueRequest{Model: c.Model, Limit: c.Limit})
+	if err != nil {
+		return err
+	}
+	std.say("Listing %d of %s to review.", len(reply.GetResults()), count(int(reply.GetWaiting()), "document"))
+	return printList(std, c.listing, reply.GetResults(), []any{"ID", "DOUBT", "DOCUMENT"}, func(r *threshv1.Result) []any {
+		return []any{r.GetId(), fmt.Sprintf("%.2f", r.GetDoubt()), excerpt(cmp.Or(r.GetMetadata()[document.MetadataSubject], r.GetText()))}
+	})
+}

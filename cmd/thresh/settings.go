@@ -1,0 +1,126 @@
+package main
+
+import (
+	"fmt"
+	"os"
+	"slices"
+	"strconv"
+	"strings"
+
+	"google.golang.org/protobuf/proto"
+
+	threshv1 "github.com/thresh-ie/thresh/api/thresh/v1"
+)
+
+// slotSyntax is the part of the help that explains a slot on the command line.
+const slotSyntax = `A slot is NAME[:OPTION]... The options are a type (text, date, time, datetime, number, money, email, url, phone); ` +
+	`single or multiple; nearest, future or past, for dates without a year; and precision=0.95.`
+
+// settingsFlags are the flags that set a model's settings. One that is not given changes nothing.
+type settingsFlags struct {
+	Slots       []string `name:"slot" placeholder:"NAME[:OPTION]" help:"A slot, such as total:money or guest:multiple. Repeat it, or use commas."`
+	Recipe      string   `placeholder:"NAME|FILE" help:"A built-in recipe, or a recipe's YAML file."`
+	Locale      *string  `placeholder:"TAG" help:"How the documents write dates and numbers, such as en-GB."`
+	ArticleOnly *bool    `negatable:"" help:"Keep only the article of an HTML page."`
+}
+
+// over returns a copy of the settings, which may be nil, with the flags applied.
+func (f settingsFlags) over(base *threshv1.Settings) (*threshv1.Settings, error) {
+	settings := &threshv1.Settings{}
+	proto.Merge(settings, base)
+	for _, spelled := range f.Slots {
+		parts := strings.Split(strings.TrimSpace(spelled), ":")
+		slot := findSlot(settings, parts[0])
+		if slot == nil {
+			slot = &threshv1.Slot{Name: parts[0]}
+			settings.Slots = append(settings.Slots, slot)
+		}
+		for _, option := range parts[1:] {
+			if err := setSlotOption(slot, strings.ToLower(option)); err != nil {
+				return nil, fmt.Errorf("slot %q: %w", spelled, err)
+			}
+		}
+	}
+	if f.Locale != nil {
+		settings.Locale = *f.Locale
+	}
+	if f.ArticleOnly != nil {
+		settings.ArticleOnly = *f.ArticleOnly
+	}
+	var err error
+	if f.Recipe != "" {
+		settings.Recipe, err = recipeText(f.Recipe)
+	}
+	return settings, err
+}
+
+func setSlotOption(slot *threshv1.Slot, option string) error {
+	if share, ok := strings.CutPrefix(option, "precision="); ok {
+		var err error
+		if slot.Precision, err = strconv.ParseFloat(share, 64); err != nil {
+			return fmt.Errorf("the precision must be a number such as 0.95, not %q", share)
+		}
+		return nil
+	}
+	switch option {
+	case "single", "multiple":
+		slot.Multiple = option == "multiple"
+	case "nearest", "future", "past":
+		slot.Direction = option
+	case "text":
+		slot.Type, slot.Direction = "", ""
+	default:
+		slot.Type = option // checked with the rest of the settings
+	}
+	return nil
+}
+
+// spellSlots writes slots as the command line takes them.
+func spellSlots(slots []*threshv1.Slot) string {
+	spelled := make([]string, len(slots))
+	for i, slot := range slots {
+		parts := []string{slot.GetName(), slot.GetType(), slot.GetDirection()}
+		if slot.GetMultiple() {
+			parts = append(parts, "multiple")
+		}
+		if slot.GetPrecision() != 0 {
+			parts = append(parts, fmt.Sprint("precision=", slot.GetPrecision()))
+		}
+		spelled[i] = strings.Join(slices.DeleteFunc(parts, func(part string) bool { return part == "" }), ":")
+	}
+	return strings.Join(spelled, ", ")
+}
+
+func findSlot(settings *threshv1.Settings, name string) *threshv1.Slot {
+	for _, slot := range settings.GetSlots() {
+		if slot.GetName() == name {
+			return slot
+		}
+	}
+	return nil
+}
+
+// recipeText returns a built-in recipe's name as it is, and the content of a file. An
+// argument with a dot or a slash in it is a file.
+func recipeText(nameOrFile string) (string, error) {
+	if !strings.ContainsAny(nameOrFile, `./\`) {
+		return nameOrFile, nil
+	}
+	yaml, err := os.ReadFile(nameOrFile)
+	if err == nil && strings.TrimSpace(string(yaml)) == "" {
+		return "", fmt.Errorf("the recipe %s is empty", nameOrFile)
+	}
+	return string(yaml), err
+}
+
+// recipeName names the recipe of some settings in a word.
+func recipeName(settings *threshv1.Settings) string {
+	switch recipe := settings.GetRecipe(); {
+	case recipe == "":
+		return "default"
+	case strings.Contains(recipe, ":"):
+		return "(its own)"
+	default:
+		return recipe
+	}
+}

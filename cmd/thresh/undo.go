@@ -1,0 +1,79 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"time"
+
+	"google.golang.org/protobuf/types/known/timestamppb"
+
+	threshv1 "github.com/thresh-ie/thresh/api/thresh/v1"
+)
+
+type undoCommand struct {
+	target
+	ID         string `arg:"" optional:"" help:"A document's id: take back all of its corrections."`
+	Correction string `placeholder:"ID" help:"Take back one correction, by the id in its receipt or in the history."`
+	// THRESH_AUTHOR names who is teaching. Here it would take back all of their work.
+	Author string `placeholder:"NAME" env:"THRESH_UNDO_AUTHOR" help:"Take back this author's corrections."`
+	Since  string `placeholder:"TIME" help:"With --author, only those since a time (2027-03-01T09:00:00Z), a local day (2027-03-01) or a while ago (2h)."`
+}
+
+func (undoCommand) Help() string {
+	return `The model becomes exactly what it would be had those corrections never been made. The old version serves until the new one is ready.
+
+Examples:
+
+	thresh undo talks m1
+	thresh undo talks --author importer --since 2h`
+}
+
+func (c *undoCommand) Validate() error {
+	given := 0
+	for _, choice := range []string{c.ID, c.Correction, c.Author} {
+		if choice != "" {
+			given++
+		}
+	}
+	switch {
+	case given != 1:
+		return errors.New("give one of a document's id, --correction and --author")
+	case c.Since != "" && c.Author == "":
+		return errors.New("--since needs --author")
+	}
+	return nil
+}
+
+func (c *undoCommand) Run(ctx context.Context, std *streams) error {
+	request := &threshv1.UndoRequest{Model: c.Model, Id: c.ID, CorrectionId: c.Correction, Author: c.Author, Wait: true}
+	if c.Since != "" {
+		since, err := parseSince(c.Since, time.Now())
+		if err != nil {
+			return err
+		}
+		request.Since = timestamppb.New(since)
+	}
+	_, api, err := c.open(std)
+	if err != nil {
+		return err
+	}
+	reply, err := api.Undo(ctx, request)
+	if err != nil {
+		return err
+	}
+	std.say("Took back %s. Version %d is live.", count(len(reply.GetCorrectionIds()), "correction"), reply.GetVersion())
+	return std.receipt(reply)
+}
+
+func parseSince(text string, now time.Time) (time.Time, error) {
+	if ago, err := time.ParseDuration(text); err == nil && ago >= 0 {
+		return now.Add(-ago), nil
+	}
+	for _, layout := range []string{time.RFC3339, time.DateTime, "2006-01-02T15:04:05", "2006-01-02 15:04", time.DateOnly} {
+		if t, err := time.ParseInLocation(layout, text, now.Location()); err == nil {
+			return t, nil
+		}
+	}
+	return time.Time{}, fmt.Errorf("--since %q is not a time such as 2027-03-01T09:00:00Z, 2027-03-01 or 2h", text)
+}
