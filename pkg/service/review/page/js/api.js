@@ -1,0 +1,161 @@
+// The REST API. A call that the server answers with 401 asks for a token, and is made again.
+
+import { h } from "./dom.js";
+import { dialog, field, form } from "./widgets.js";
+
+/** @import { Correction, Explanation, Input, Model, Receipt, Result, Settings, Span, Summary } from "./types.js" */
+
+export class ApiError extends Error {
+  /**
+   * @param {string} reason the server's stable code
+   * @param {string} message
+   */
+  constructor(reason, message) {
+    super(message);
+    this.reason = reason;
+  }
+}
+
+/** @type {Promise<boolean> | undefined} */
+let asking;
+
+export const hasToken = () => sessionStorage.getItem("token") !== null;
+export const dropToken = () => sessionStorage.removeItem("token");
+
+/** Resolves to whether a token was given. Calls that fail together share one dialog. */
+function askForToken() {
+  asking ??= new Promise((resolve) => {
+    const input = h("input", { type: "password", name: "token", required: true, autocomplete: "off", pattern: "[ -~]+" });
+    const asked = dialog("This server needs a token", form("stack",
+      () => {
+        sessionStorage.setItem("token", input.value.trim());
+        asked.close("given");
+      },
+      hasToken() && h("p", { class: "problem" }, "The server did not accept that token."),
+      field("Bearer token", input, "It is kept in this tab until you close it."),
+      h("div", { class: "row end" }, h("button", { class: "primary" }, "Sign in"))));
+    asked.addEventListener("close", () => {
+      asking = undefined;
+      resolve(asked.returnValue === "given");
+    });
+  });
+  return asking;
+}
+
+/**
+ * @param {string} method
+ * @param {string} path under v1/models
+ * @param {object} [body] sent as JSON; a Blob is JSON Lines
+ * @returns {Promise<Response>}
+ */
+async function request(method, path, body) {
+  const headers = new Headers({ "Content-Type": body instanceof Blob ? "application/x-ndjson" : "application/json" });
+  if (hasToken()) headers.set("Authorization", `Bearer ${sessionStorage.getItem("token")}`);
+  const response = await fetch(`v1/models${path}`, { method, headers, body: body instanceof Blob ? body : JSON.stringify(body) })
+    .catch(() => Promise.reject(new ApiError("unavailable", "The server does not answer.")));
+  if (response.ok) return response;
+  if (response.status === 401 && await askForToken()) return request(method, path, body);
+  const failure = await response.json().catch(() => ({}));
+  throw new ApiError(failure.reason ?? "internal", failure.message ?? `The server answered with status ${response.status}.`);
+}
+
+/** @type {(method: string, path: string, body?: object) => Promise<any>} */
+const call = async (method, path, body) => (await request(method, path, body)).json();
+
+/** @type {() => Promise<Model[]>} */
+export const listModels = async () => (await call("GET", "")).models ?? [];
+
+/** @type {(model: string, settings: Settings) => Promise<Model>} */
+export const createModel = async (model, settings) => (await call("POST", "", { model, settings })).model;
+
+/** The calls on one model. Those that change it return when the change is live. */
+export class ModelApi {
+  /** @param {string} name */
+  constructor(name) {
+    this.path = `/${encodeURIComponent(name)}`;
+  }
+
+  /** @returns {Promise<Model>} */
+  async get() {
+    return (await call("GET", this.path)).model;
+  }
+
+  /**
+   * @param {Model} seen the model as the user saw it; a change since then is a conflict
+   * @param {Settings} changes
+   * @returns {Promise<Model>}
+   */
+  async update(seen, changes) {
+    return (await call("PUT", this.path, { settings: { ...seen.settings, ...changes }, if_version: seen.version, wait: true })).model;
+  }
+
+  async delete() {
+    await call("DELETE", this.path);
+  }
+
+  /** @param {number} passes */
+  async rebuild(passes) {
+    await call("POST", `${this.path}/rebuild`, { passes, wait: true });
+  }
+
+  /** @returns {Promise<number>} how many documents were queued */
+  async reextract() {
+    return (await call("POST", `${this.path}/reextract`, {})).documents;
+  }
+
+  async export() {
+    return (await request("GET", `${this.path}/export`)).blob();
+  }
+
+  /** @returns {Promise<{results: Result[], waiting: number}>} */
+  async queue() {
+    return { results: [], waiting: 0, ...await call("GET", `${this.path}/queue?limit=30`) };
+  }
+
+  /**
+   * @param {string} id
+   * @returns {Promise<Result>}
+   */
+  async result(id) {
+    return (await call("GET", `${this.path}/result?${new URLSearchParams({ id })}`)).result;
+  }
+
+  /**
+   * @param {Input | Blob} input
+   * @returns {Promise<string[]>} the ids
+   */
+  async submit(input) {
+    return (await call("POST", `${this.path}/documents`, input instanceof Blob ? input : { inputs: [input] })).ids ?? [];
+  }
+
+  /**
+   * @param {Correction} correction
+   * @returns {Promise<Receipt>}
+   */
+  async correct(correction) {
+    return (await call("POST", `${this.path}/corrections`, { corrections: [correction], wait: true })).receipts[0];
+  }
+
+  /** @param {string} correctionId */
+  async undo(correctionId) {
+    await call("POST", `${this.path}/undo`, { correction_id: correctionId, wait: true });
+  }
+
+  /**
+   * @param {number} before a version, or 0 for the newest
+   * @param {number} limit
+   * @returns {Promise<Summary[]>}
+   */
+  async history(before, limit) {
+    return (await call("GET", `${this.path}/corrections?before=${before}&limit=${limit}`)).corrections ?? [];
+  }
+
+  /**
+   * @param {string} id
+   * @param {Span} span
+   * @returns {Promise<Explanation>}
+   */
+  async explain(id, span) {
+    return (await call("POST", `${this.path}/explain`, { id, span, limit: 8 })).explanation;
+  }
+}

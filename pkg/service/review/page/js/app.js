@@ -1,0 +1,86 @@
+// Shows the view that the address names, under the bar that all views share.
+
+import { dropToken, hasToken, listModels, ModelApi } from "./api.js";
+import { byId, fill, h, svg } from "./dom.js";
+import { historyView } from "./history.js";
+import { modelsView } from "./models.js";
+import { qualityView } from "./quality.js";
+import { reviewView } from "./review.js";
+import { currentRoute, link, reload } from "./route.js";
+import { settingsView } from "./settings.js";
+import { menu, messageOf, toast } from "./widgets.js";
+
+/** @import { Model } from "./types.js" */
+/** @typedef {{model: Model, api: ModelApi, id?: string, signal: AbortSignal}} Context `signal` fires when the view is left. */
+
+/** @type {Map<string, (context: Context) => HTMLElement | Promise<HTMLElement>>} */
+const views = new Map(Object.entries({ review: reviewView, quality: qualityView, history: historyView, settings: settingsView }));
+
+let shown = new AbortController();
+
+async function show() {
+  shown.abort();
+  const { signal } = shown = new AbortController();
+  const { model: name, view = "review", id } = currentRoute();
+  document.title = name ? `${name} · Thresh` : "Thresh";
+  /** @type {Model[]} */
+  let models = [];
+  let content;
+  try {
+    models = await listModels();
+    if (name) {
+      const api = new ModelApi(name);
+      content = await (views.get(view) ?? reviewView)({ model: await api.get(), api, id, signal });
+    } else {
+      content = modelsView(models);
+    }
+  } catch (error) {
+    content = h("div", { class: "empty" }, h("h2", {}, "That did not work"), h("p", {}, messageOf(error)),
+      h("div", { class: "row" }, h("button", { click: reload }, "Try again"), name && h("a", { class: "button", href: "#" }, "All models")));
+  }
+  if (signal.aborted) return;
+  showBar(models, name, view);
+  fill(byId("view"), content);
+}
+
+/**
+ * @param {Model[]} models
+ * @param {string | undefined} model
+ * @param {string} current the view
+ */
+function showBar(models, model, current) {
+  const switcher = menu("Model", models.map(({ name }) => [name, name]), model);
+  switcher.addEventListener("change", () => location.assign(link({ model: switcher.value, view: current })));
+  fill(byId("navigation"), model && models.some(({ name }) => name === model) && [
+    switcher,
+    ...[...views.keys()].map((view) => h("a", { href: link({ model, view }), "aria-current": view === current && "page" }, view)),
+  ]);
+  const author = h("input", {
+    class: "author", placeholder: "Your name", "aria-label": "Your name, for the history", value: localStorage.getItem("author") ?? "",
+    input: () => { localStorage.setItem("author", author.value.trim()); },
+  });
+  fill(byId("tools"),
+    author,
+    hasToken() && h("button", { class: "quiet", click: () => { dropToken(); reload(); } }, "Sign out"),
+    h("button", { class: "quiet", "aria-label": "Switch between light and dark", title: "Light or dark", click: switchTheme },
+      svg("svg", { class: "icon", viewBox: "0 0 16 16" }, svg("circle", { cx: 8, cy: 8, r: 6.25 }), svg("path", { d: "M8 2a6 6 0 0 1 0 12z" }))));
+}
+
+function applyTheme() {
+  document.documentElement.style.colorScheme = localStorage.getItem("theme") ?? "";
+}
+
+function switchTheme() {
+  const system = matchMedia("(prefers-color-scheme: dark)").matches ? "dark" : "light";
+  if ((localStorage.getItem("theme") ?? system) === system) localStorage.setItem("theme", system === "dark" ? "light" : "dark");
+  else localStorage.removeItem("theme");
+  applyTheme();
+}
+
+addEventListener("unhandledrejection", (event) => {
+  event.preventDefault();
+  toast(messageOf(event.reason), { error: true });
+});
+addEventListener("hashchange", show);
+applyTheme();
+show();

@@ -1,0 +1,251 @@
+// The review view: the queue, one document to correct, and its slots.
+
+import { fill, h } from "./dom.js";
+import { Draft } from "./draft.js";
+import { ExplainPanel } from "./explain.js";
+import { Intake } from "./intake.js";
+import { commandKey, showShortcuts, slotKeys } from "./keys.js";
+import { actionBar, heading, queuePanel, slotsPanel } from "./panels.js";
+import { Sheet } from "./sheet.js";
+import { slotEditor } from "./slots.js";
+import { count, dialog, form, messageOf, toast } from "./widgets.js";
+
+/** @import { Context } from "./app.js" */
+/** @import { Result } from "./types.js" */
+
+const idlePollMilliseconds = 3000;
+
+/** @type {Map<string, Draft>} Edits that are not yet accepted. They outlive a visit to another document or view. */
+const unsaved = new Map();
+
+addEventListener("beforeunload", (event) => {
+  if (unsaved.size > 0) event.preventDefault();
+});
+
+/** @param {Context} context */
+export async function reviewView(context) {
+  const review = new Review(context);
+  await review.refresh();
+  const named = context.id && await context.api.result(context.id).catch((error) => toast(messageOf(error), { error: true }));
+  review.open(named || review.queue[0]);
+  review.listen(context.signal);
+  return review.element;
+}
+
+export class Review {
+  /** @type {Result[]} */
+  queue = [];
+  waiting = 0;
+  /** @type {Sheet | undefined} */
+  sheet;
+  /** @type {Set<string>} Documents that were passed over, to which accepting does not lead back. */
+  #skipped = new Set();
+  /** Whether the next slot key asks for an explanation, and does not label. */
+  #asking = false;
+
+  #queuePanel = h("aside", { class: "queue", "aria-label": "Queue" });
+  #desk = h("section", { class: "desk" });
+  #slotsPanel = h("section", { class: "slots", "aria-label": "Slots" });
+  #finder = h("input", { type: "search", placeholder: "Find text  /", "aria-label": "Find text, and select it" });
+
+  /** @param {Context} context */
+  constructor({ model, api }) {
+    this.model = model;
+    this.api = api;
+    this.explanation = new ExplainPanel(api);
+    this.intake = new Intake(api, (ids) => this.#showAdded(ids));
+    this.element = h("div", { class: "review" }, this.#queuePanel, this.#desk, h("aside", { class: "side" }, this.#slotsPanel, this.explanation.element));
+  }
+
+  get slots() {
+    return this.model.settings.slots ?? [];
+  }
+
+  async refresh() {
+    const [model, { results, waiting }] = await Promise.all([this.api.get(), this.api.queue()]);
+    Object.assign(this, { model, queue: results, waiting });
+  }
+
+  /** @param {AbortSignal} signal */
+  listen(signal) {
+    this.intake.listen(signal);
+    document.addEventListener("keydown", (event) => {
+      if (this.command(commandKey(event), event.shiftKey)) event.preventDefault();
+    }, { signal });
+    this.#desk.addEventListener("mousedown", ({ target }) => {
+      // The drag may end outside the text.
+      if (target instanceof Element && target.closest("article")) document.addEventListener("mouseup", () => this.sheet?.adoptSelection(), { once: true });
+    });
+    this.#finder.addEventListener("keydown", (event) => this.#find(event));
+    const poll = setInterval(() => this.#pollIfIdle(), idlePollMilliseconds);
+    signal.addEventListener("abort", () => clearInterval(poll));
+  }
+
+  /** @param {Result | undefined} result */
+  open(result) {
+    this.sheet = result && new Sheet(unsaved.get(this.#keyOf(result)) ?? new Draft(result), () => this.#drawSide());
+    fill(this.#queuePanel, queuePanel(this));
+    this.#queuePanel.querySelector("[aria-current]")?.scrollIntoView({ block: "nearest" });
+    if (result && this.sheet) {
+      this.sheet.draw(this.slots);
+      fill(this.#desk, h("div", { class: "scroller" }, h("article", { class: "card" }, heading(result), this.sheet.element)), actionBar(this, this.#finder));
+      this.sheet.element.focus({ preventScroll: true });
+    } else {
+      fill(this.#desk, h("div", { class: "scroller" }, h("div", { class: "card stack idle" },
+        h("h1", {}, this.model.corrections > 0 ? "Nothing is waiting" : "Add a document to begin"),
+        h("p", { class: "muted" }, "Mail, mailboxes, web pages, feeds and plain text all work. Documents that reach the stream appear here too."),
+        this.intake.form())));
+    }
+    this.#drawSide();
+  }
+
+  /**
+   * Does what a key stands for, and says whether it stands for anything.
+   * @param {string} key
+   * @param {boolean} [shift]
+   */
+  command(key, shift = false) {
+    const action = this.#actionOf(key, shift);
+    if (!action) return false;
+    action();
+    this.#asking = key === "e";
+    return true;
+  }
+
+  /**
+   * @param {string} key
+   * @param {boolean} shift
+   * @returns {(() => unknown) | undefined}
+   */
+  #actionOf(key, shift) {
+    const { sheet } = this;
+    if (key === "?") return showShortcuts;
+    if (key === "+") return () => this.intake.open();
+    if (!sheet || this.element.ariaBusy) return undefined;
+    const slot = this.slots.find((_, i) => slotKeys[i] === key);
+    if (slot) return this.#asking ? () => this.explanation.show(sheet, this.slots, slot.name) : () => this.label(slot.name);
+    switch (key) {
+      case "ArrowRight": return () => sheet.move("word", 1, shift);
+      case "ArrowLeft": return () => sheet.move("word", -1, shift);
+      case "ArrowDown": return () => sheet.move("line", 1, shift);
+      case "ArrowUp": return () => sheet.move("line", -1, shift);
+      case "Escape": return () => sheet.select(undefined);
+      case "/": return () => { this.#finder.focus(); this.#finder.select(); };
+      case "n": return () => sheet.cycle(sheet.draft.marks, 1);
+      case "p": return () => sheet.cycle(sheet.draft.marks, -1);
+      case "e": return () => toast("Press a slot’s key to ask about the selection.");
+      case "*": return () => this.edit(({ draft, mark }) => mark && toast(`Labelled ${count(draft.labelAlike(mark), "more place")}.`));
+      case "x": case "Delete": case "Backspace": return () => this.edit(({ draft, selection }) => selection && draft.remove(selection));
+      case "u": return () => this.edit(({ draft }) => draft.undo());
+      case "j": return () => this.#step(1);
+      case "k": return () => this.#step(-1);
+      case "Enter": return () => this.accept();
+      default: return undefined;
+    }
+  }
+
+  /** @param {string} slot */
+  label(slot) {
+    this.edit(({ draft, selection }) => selection ? draft.label([selection], slot) : toast("Select some text first, with the mouse or the arrow keys."));
+  }
+
+  /** @param {(sheet: Sheet) => unknown} change */
+  edit(change) {
+    const { sheet } = this;
+    if (!sheet) return;
+    change(sheet);
+    if (sheet.draft.edited) unsaved.set(this.#keyOf(sheet.draft.result), sheet.draft);
+    else unsaved.delete(this.#keyOf(sheet.draft.result));
+    sheet.draw(this.slots);
+    sheet.select(sheet.selection);
+  }
+
+  /** Teaches the document as it stands, and opens the one that would now teach most. */
+  async accept() {
+    if (!this.sheet || this.element.ariaBusy) return;
+    const { draft } = this.sheet;
+    const correction = draft.correction(this.slots, localStorage.getItem("author") ?? "");
+    if (correction.reviewed.length === 0) throw new Error("There is no slot to teach: add one, or tick one.");
+    this.element.ariaBusy = "true";
+    try {
+      const receipt = await this.api.correct(correction);
+      unsaved.delete(this.#keyOf(draft.result));
+      await this.refresh();
+      this.queue = this.queue.filter(({ id }) => id !== correction.id);
+      this.open(this.queue.find(({ id }) => !this.#skipped.has(id)) ?? this.queue[0]);
+      const undo = form("undo", () => this.#takeBack(receipt.correction_id, draft), h("button", {}, "Undo"));
+      toast(`Learned. Version ${receipt.version} is live.`, { action: undo });
+    } finally {
+      this.element.ariaBusy = null;
+    }
+  }
+
+  addSlots() {
+    const editor = slotEditor([{ name: "" }]);
+    const add = async () => {
+      this.model = await this.api.update(this.model, { slots: [...this.slots, ...editor.read()] });
+      adding.close();
+      this.#drawSide();
+      this.sheet?.select(this.sheet.selection);
+    };
+    const adding = dialog("Add slots", form("stack", add, editor.element, h("div", { class: "row end" }, h("button", { class: "primary" }, "Add"))));
+  }
+
+  /**
+   * @param {string} correctionId
+   * @param {Draft} draft what was taught, to be edited further
+   */
+  async #takeBack(correctionId, draft) {
+    await this.api.undo(correctionId);
+    await this.refresh();
+    if (draft.edited) unsaved.set(this.#keyOf(draft.result), draft);
+    this.open(draft.result);
+    toast("The correction is taken back.");
+  }
+
+  /** @param {1 | -1} direction */
+  #step(direction) {
+    const id = this.sheet?.draft.result.id ?? "";
+    const next = this.queue.at((this.queue.findIndex((result) => result.id === id) + direction) % this.queue.length);
+    if (!next || next.id === id) return toast("No other document is waiting.");
+    this.#skipped.add(id);
+    return this.open(next);
+  }
+
+  /** @param {KeyboardEvent} event */
+  #find(event) {
+    if (!this.sheet || event.key !== "Enter" && event.key !== "Escape") return;
+    event.preventDefault();
+    event.stopPropagation();
+    const found = this.sheet.draft.text.find(this.#finder.value);
+    if (event.key === "Escape") this.sheet.select(this.sheet.selection);
+    else if (found.length > 0) this.sheet.cycle(found, 1);
+    else toast("That is not in the text.");
+  }
+
+  /** @param {string[]} ids */
+  async #showAdded(ids) {
+    await this.refresh();
+    const added = new Set(ids);
+    if (added.size > 0) this.open(this.queue.find(({ id }) => added.has(id)) ?? await this.api.result(ids[0]));
+    toast(`Added ${count(added.size, "document")}.`);
+  }
+
+  /** Looks for new documents, unless that would take something from under the user's hands. */
+  async #pollIfIdle() {
+    const idle = () => !this.sheet && !document.hidden && !document.querySelector("dialog") && !this.#desk.querySelector("textarea")?.value;
+    if (!idle()) return;
+    await this.refresh().catch(() => {}); // the next poll tries again
+    if (idle() && this.queue.length > 0) this.open(this.queue[0]);
+  }
+
+  #drawSide() {
+    fill(this.#slotsPanel, slotsPanel(this));
+    this.explanation.show(this.sheet, this.slots);
+  }
+
+  /** @param {Result} result */
+  #keyOf(result) {
+    return `${this.model.name} ${result.content_hash} ${result.id}`;
+  }
+}
