@@ -1,0 +1,44 @@
+# demo, test, build and dist need only Go. generate needs buf; lint needs buf, golangci-lint and npm.
+
+VERSION ?= $(shell git describe --tags --always --dirty 2>/dev/null || echo devel)
+GOOS    ?= $(shell go env GOOS)
+GOARCH  ?= $(shell go env GOARCH)
+BUILD    = CGO_ENABLED=0 GOOS=$(GOOS) GOARCH=$(GOARCH) go build -trimpath -ldflags '-s -w -X main.release=$(VERSION)'
+ARCHIVE  = thresh-$(VERSION)-$(GOOS)-$(GOARCH)
+NPM_BIN  = .ci/node_modules/.bin
+
+.PHONY: build demo test dist generate lint clean
+
+build:
+	$(BUILD) -o bin/ ./cmd/thresh
+
+demo: build
+	@bin/thresh demo
+
+test:
+	go test ./...
+
+# For another system: make dist GOOS=darwin GOARCH=arm64
+dist:
+	rm -rf dist/$(ARCHIVE)
+	$(BUILD) -o dist/$(ARCHIVE)/ ./cmd/thresh
+	cp -R README.md LICENSE NOTICE docs proto dist/$(ARCHIVE)/
+	tar -C dist -czf dist/$(ARCHIVE).tar.gz $(ARCHIVE)
+	rm -rf dist/$(ARCHIVE)
+
+generate:
+	buf generate
+
+lint: $(NPM_BIN)/tsc
+	go vet ./...
+	golangci-lint run
+	buf lint
+	$(NPM_BIN)/tsc -p pkg/service/review
+	$(NPM_BIN)/eslint -c .ci/eslint.config.js pkg/service/review/page
+
+$(NPM_BIN)/tsc: .ci/package-lock.json
+	cd .ci && npm ci --no-audit --no-fund
+	touch $@
+
+clean:
+	rm -rf bin dist
