@@ -6,6 +6,7 @@ import (
 	threshv1 "github.com/thresh-ie/thresh/api/thresh/v1"
 	"github.com/thresh-ie/thresh/pkg/learn/verdict"
 	"github.com/thresh-ie/thresh/pkg/text/document"
+	"github.com/thresh-ie/thresh/pkg/text/normalize"
 )
 
 // spans returns choices, which are in text order, as messages.
@@ -24,9 +25,22 @@ func (r *Replica) spans(chosen []choice, doc *document.Document, offsets documen
 		slot, span := &r.slots[c.slot], &all[i]
 		span.Start, span.End = int32(offsets.Point(c.Start)), int32(offsets.Point(c.End))
 		span.Label, span.Text, span.Confidence, span.Quoted = slot.name, doc.Slice(c.Range), c.confidence, c.Start < quotedUntil
+		if slotType := slot.settings.GetType(); slotType != "" {
+			span.Value, span.Problem = valueOf(slotType, span.Text, verdict.ValueContext(r.settings, slot.settings, doc))
+		}
 		spans[i] = span
 	}
 	return spans
+}
+
+func valueOf(slotType, text string, context normalize.Context) (value *threshv1.Value, problem string) {
+	v, err := normalize.Parse(slotType, text, context)
+	if err != nil {
+		return nil, err.Error()
+	}
+	return &threshv1.Value{
+		Iso: v.ISO, Grain: v.Grain, Number: v.Number, Amount: v.Amount, Currency: v.Currency, Email: v.Email, Url: v.URL, Phone: v.Phone,
+	}, ""
 }
 
 // fields gives each slot its best span, or the best mention of each of its fillers. Of equally

@@ -13,6 +13,7 @@ import (
 
 	threshv1 "github.com/thresh-ie/thresh/api/thresh/v1"
 	"github.com/thresh-ie/thresh/pkg/fault"
+	"github.com/thresh-ie/thresh/pkg/text/normalize"
 )
 
 // Limits on a model and on what its log records.
@@ -51,6 +52,9 @@ func CheckSettings(settings *threshv1.Settings) error {
 		}
 		if p := slot.GetPrecision(); !(p >= 0 && p <= 1) {
 			return fault.New(fault.BadRequest, "slot %q: the wanted precision is %v, and must lie between 0 and 1", slot.GetName(), p)
+		}
+		if err := normalize.CheckSettings(slot.GetType(), settings.GetLocale(), slot.GetDirection()); err != nil {
+			return fault.New(fault.BadRequest, "slot %q: %w", slot.GetName(), err)
 		}
 	}
 	_, err := engineFor(settings, nil)

@@ -5,14 +5,21 @@ import (
 	"slices"
 	"sort"
 
+	threshv1 "github.com/thresh-ie/thresh/api/thresh/v1"
 	"github.com/thresh-ie/thresh/pkg/fault"
 	"github.com/thresh-ie/thresh/pkg/text/document"
+	"github.com/thresh-ie/thresh/pkg/text/normalize"
 )
 
 // value is a filler that was given without offsets.
 type value struct {
 	text   string
 	places []document.Range // in text order, and never empty
+}
+
+// ValueContext returns what a typed slot's values depend on in a document.
+func ValueContext(settings *threshv1.Settings, slot *threshv1.Slot, doc *document.Document) normalize.Context {
+	return normalize.Context{Date: doc.Metadata[document.MetadataDate], Locale: settings.GetLocale(), Direction: slot.GetDirection()}
 }
 
 func (k *checker) addValues() error {
@@ -64,6 +71,13 @@ func (d *draft) addValue(text string, places []document.Range) {
 // one in the same place, so that 41.50 is taught with its currency sign.
 func (k *checker) find(d *draft, text *foldedText, given string) []document.Range {
 	places := text.find(given)
+	if slotType := d.slot.GetType(); slotType != "" {
+		typed := normalize.Find(slotType, k.doc.Text, given, ValueContext(k.settings, d.slot, k.doc))
+		typed = typed[:min(len(typed), MaxPlaces)]
+		places = slices.DeleteFunc(places, func(p document.Range) bool { return slices.ContainsFunc(typed, p.Overlaps) })
+		places = append(places, typed...)
+		slices.SortFunc(places, compare)
+	}
 	return places[:min(len(places), MaxPlaces)]
 }
 
