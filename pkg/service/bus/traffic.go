@@ -1,6 +1,10 @@
 package bus
 
-import "github.com/nats-io/nats.go/jetstream"
+import (
+	"strconv"
+
+	"github.com/nats-io/nats.go/jetstream"
+)
 
 // envelopeBytes is the room that a dead letter needs around the message that it holds.
 const envelopeBytes = 128 << 10
@@ -24,4 +28,9 @@ func resultsConfig() jetstream.StreamConfig {
 
 func deadConfig() jetstream.StreamConfig {
 	return streamConfig(DeadStream, DeadSubject(">"), MaxMessageBytes)
+}
+
+// Origin identifies a stored message for good, also if its stream is made anew.
+func Origin(stream jetstream.Stream, sequence uint64) string {
+	return "thresh." + Identity(stream) + "." + strconv.FormatUint(sequence, 10)
 }

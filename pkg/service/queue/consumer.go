@@ -1,0 +1,238 @@
+package queue
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/nats-io/nats.go"
+	"github.com/nats-io/nats.go/jetstream"
+
+	"github.com/thresh-ie/thresh/pkg/fault"
+	"github.com/thresh-ie/thresh/pkg/service/bus"
+	"github.com/thresh-ie/thresh/pkg/service/scan"
+)
+
+const (
+	// ackWait is how long the messages of a dead worker wait for another.
+	ackWait = 5 * time.Second
+	// idleWait is how long a pull waits for a message. A pull that a lost server held costs as long.
+	idleWait = 4 * time.Second
+)
+
+// ConsumerName is the name of the durable consumer that a model's workers share, on DOCUMENTS
+// and on CORRECTIONS.
+func ConsumerName(model string) string { return "thresh-" + model }
+
+// Consumer delivers one model's messages. It pulls only on demand, so that nothing waits in
+// one worker that another could take.
+type Consumer struct {
+	conn   *nats.Conn
+	stream jetstream.Stream
+	reader *scan.Reader
+	config jetstream.ConsumerConfig
+	pulls  string // the subject of pull requests
+}
+
+// Documents returns the consumer of a model's documents.
+func Documents(b *bus.Bus, model string) *Consumer {
+	return newConsumer(b, b.Documents, model, bus.DocumentsSubject(model), -1)
+}
+
+// Corrections returns the consumer of a model's corrections. Among all workers, it has one
+// delivery open at a time, which keeps their order.
+func Corrections(b *bus.Bus, model string) *Consumer {
+	return newConsumer(b, b.Corrections, model, bus.CorrectionsSubject(model), 1)
+}
+
+func newConsumer(b *bus.Bus, stream jetstream.Stream, model, subject string, maxOpen int) *Consumer {
+	return &Consumer{
+		conn: b.Conn, stream: stream, reader: scan.New(b, stream),
+		pulls: "$JS.API.CONSUMER.MSG.NEXT." + stream.CachedInfo().Config.Name + "." + ConsumerName(model),
+		config: jetstream.ConsumerConfig{
+			Durable: ConsumerName(model), FilterSubject: subject,
+			AckPolicy: jetstream.AckExplicitPolicy, AckWait: ackWait, MaxAckPending: maxOpen,
+		},
+	}
+}
+
+// Create makes the durable consumer if it is missing.
+func (c *Consumer) Create(ctx context.Context) error {
+	ctx, cancel := context.WithTimeout(ctx, bus.RequestTimeout)
+	defer cancel()
+	_, err := c.stream.Consumer(ctx, c.config.Durable)
+	if errors.Is(err, jetstream.ErrConsumerNotFound) {
+		_, err = c.stream.CreateConsumer(ctx, c.config)
+	}
+	return bus.Classify(err)
+}
+
+// Delete removes the durable consumer if it is there.
+func (c *Consumer) Delete(ctx context.Context) error {
+	if err := c.stream.DeleteConsumer(ctx, c.config.Durable); !errors.Is(err, jetstream.ErrConsumerNotFound) {
+		return bus.Classify(err)
+	}
+	return nil
+}
+
+// Floor returns a sequence up to which every message has been acknowledged.
+func (c *Consumer) Floor(ctx context.Context) (uint64, error) {
+	ctx, cancel := context.WithTimeout(ctx, bus.RequestTimeout)
+	defer cancel()
+	consumer, err := c.stream.Consumer(ctx, c.config.Durable)
+	if errors.Is(err, jetstream.ErrConsumerNotFound) {
+		return 0, nil
+	} else if err != nil {
+		return 0, bus.Classify(err)
+	}
+	return consumer.CachedInfo().AckFloor.Stream, nil
+}
+
+// Drain waits until the messages stored so far have been acknowledged. It gives up without
+// an error after a time limit, or when the workers make no progress.
+func (c *Consumer) Drain(ctx context.Context, limit time.Duration) error {
+	state, err := c.reader.State(ctx)
+	if err != nil || state.Msgs == 0 {
+		return err
+	}
+	began := time.Now()
+	for moved, pause, reached := began, time.Millisecond, uint64(0); ; pause = min(2*pause, 50*time.Millisecond) {
+		floor, err := c.Floor(ctx)
+		if err != nil {
+			return err
+		}
+		if next, err := c.reader.Next(ctx, c.config.FilterSubject, floor+1); next == nil || next.Sequence > state.LastSeq {
+			return err
+		}
+		if floor != reached {
+			moved, reached = time.Now(), floor
+		}
+		if time.Since(began) > limit || time.Since(moved) > ackWait+idleWait/2 || !bus.Pause(ctx, pause) {
+			return bus.Classify(ctx.Err())
+		}
+	}
+}
+
+// Wait says whether a message is ready, or becomes so within a few seconds. It takes none: it
+// asks for one byte, and the server's refusal is the sign.
+func (c *Consumer) Wait(ctx context.Context) (ready bool, err error) {
+	_, ready, err = c.pull(ctx, pullRequest{Batch: 1, MaxBytes: 1, Expires: idleWait})
+	return ready, err
+}
+
+// Take returns the messages that are ready now, within limits. It also says whether it
+// stopped at one that was too large for the bytes left.
+func (c *Consumer) Take(ctx context.Context, messages, bytes int) (batch []*Delivery, tooLarge bool, err error) {
+	return c.pull(ctx, pullRequest{Batch: messages, MaxBytes: bytes, NoWait: true})
+}
+
+// Next waits a few seconds for one message of any size. It returns nil if none comes.
+func (c *Consumer) Next(ctx context.Context) (*Delivery, error) {
+	batch, _, err := c.pull(ctx, pullRequest{Batch: 1, Expires: idleWait})
+	if len(batch) == 0 {
+		return nil, err
+	}
+	return batch[0], nil
+}
+
+// pullRequest is JetStream's. The client library has no form that bounds bytes without waiting.
+type pullRequest struct {
+	Batch    int           `json:"batch"`
+	MaxBytes int           `json:"max_bytes,omitempty"`
+	NoWait   bool          `json:"no_wait,omitempty"`
+	Expires  time.Duration `json:"expires,omitempty"`
+}
+
+// pull returns an error only if it has no messages.
+func (c *Consumer) pull(ctx context.Context, request pullRequest) (batch []*Delivery, tooLarge bool, err error) {
+	ctx, cancel := context.WithTimeout(ctx, max(request.Expires+time.Second, ackWait/2))
+	defer cancel()
+	replies, err := scan.Ask(c.conn, c.pulls, request, request.Batch)
+	if err != nil {
+		return nil, false, err
+	}
+	defer replies.Close()
+	for expected, bytes := request.Batch, 0; len(batch) < expected && err == nil; {
+		var reply *nats.Msg
+		if reply, err = replies.Next(ctx); err != nil {
+			break
+		}
+		if reply.Reply != "" {
+			var delivery *Delivery
+			if delivery, err = newDelivery(reply); err == nil {
+				batch = append(batch, delivery)
+			}
+			if bytes += reply.Size(); request.MaxBytes > 1 && bytes == request.MaxBytes {
+				break // a pull that is filled to the byte ends without a status
+			}
+			continue
+		}
+		status, description := reply.Header.Get("Status"), reply.Header.Get("Description")
+		tooLarge = strings.Contains(description, "Exceeds MaxBytes")
+		if !tooLarge && status != "404" && status != "408" && description != "Leadership Change" {
+			err = fault.New(fault.Unavailable, "pulling from the consumer %s: %s %s", c.config.Durable, status, description)
+		}
+		// In a cluster a status can overtake the messages, and then says how many there are.
+		expected = 0
+		if unsent, unknown := strconv.Atoi(reply.Header.Get("Nats-Pending-Messages")); unknown == nil {
+			expected = request.Batch - unsent
+		}
+	}
+	if len(batch) > 0 {
+		err = nil
+	}
+	return batch, tooLarge, err
+}
+
+// Delivery is a message that a worker holds until it acknowledges it or hands it back.
+type Delivery struct {
+	*nats.Msg
+	Sequence uint64
+	Stored   time.Time
+	Repeated bool // it has been delivered before
+}
+
+func newDelivery(message *nats.Msg) (*Delivery, error) {
+	metadata, err := message.Metadata()
+	if err != nil {
+		return nil, fmt.Errorf("a delivery's reply subject: %w", err)
+	}
+	return &Delivery{Msg: message, Sequence: metadata.Sequence.Stream, Stored: metadata.Timestamp, Repeated: metadata.NumDelivered > 1}, nil
+}
+
+// An answer that is lost leads to another delivery, so those below report no errors.
+
+// Done acknowledges the message.
+func (d *Delivery) Done() { _ = d.Respond(nil) }
+
+// HandBack has the message delivered again, after a delay.
+func (d *Delivery) HandBack(delay time.Duration) {
+	answer := []byte("-NAK")
+	if delay > 0 {
+		answer = fmt.Appendf(answer, ` {"delay":%d}`, delay)
+	}
+	_ = d.Respond(answer)
+}
+
+// Hold keeps deliveries from going to another worker, until release is called.
+func Hold(batch ...*Delivery) (release func()) {
+	released := make(chan struct{})
+	go func() {
+		ticker := time.NewTicker(ackWait / 4)
+		defer ticker.Stop()
+		for {
+			select {
+			case <-ticker.C:
+				for _, d := range batch {
+					_ = d.Respond([]byte("+WPI"))
+				}
+			case <-released:
+				return
+			}
+		}
+	}()
+	return func() { released <- struct{}{} }
+}

@@ -1,0 +1,58 @@
+package queue
+
+import (
+	"bytes"
+	"cmp"
+	"encoding/json"
+	"strings"
+
+	"github.com/nats-io/nats.go"
+	"google.golang.org/protobuf/proto"
+
+	threshv1 "github.com/thresh-ie/thresh/api/thresh/v1"
+	"github.com/thresh-ie/thresh/pkg/fault"
+	"github.com/thresh-ie/thresh/pkg/service/bus"
+	"github.com/thresh-ie/thresh/pkg/service/scan"
+	"github.com/thresh-ie/thresh/pkg/text/document"
+	"github.com/thresh-ie/thresh/pkg/wire"
+)
+
+// OpenCorrection reads a message on CORRECTIONS.
+func OpenCorrection(header nats.Header, body []byte) (*threshv1.Correction, error) {
+	c := new(threshv1.Correction)
+	if text := bytes.TrimPrefix(body, []byte("\uFEFF")); isJSON(scan.Header(header, headerContentType), text) {
+		if err := wire.UnmarshalJSON(text, c); err != nil {
+			return nil, fault.New(fault.BadCorrection, "the correction cannot be read as JSON: %w", err)
+		}
+	} else if err := proto.Unmarshal(body, c); err != nil {
+		return nil, fault.New(fault.BadCorrection, "the correction is neither a JSON object nor a thresh.v1.Correction: %w", err)
+	}
+	c.Id = cmp.Or(c.GetId(), scan.Header(header, bus.HeaderID))
+	return c, nil
+}
+
+func isJSON(contentType string, body []byte) bool {
+	switch {
+	case namesProtobuf(contentType):
+		return false
+	case strings.Contains(strings.ToLower(contentType), "json"):
+		return true
+	case bytes.HasPrefix(body, []byte("\n")): // also how protobuf begins an id
+		return json.Valid(body)
+	}
+	return bytes.HasPrefix(bytes.TrimSpace(body), []byte("{"))
+}
+
+// HasDocument says whether a correction brings its document, or means a stored result.
+func HasDocument(c *threshv1.Correction) bool { return c.GetText() != "" || len(c.GetContent()) > 0 }
+
+// CorrectedID returns the id of a correction's document, without reading it.
+func CorrectedID(c *threshv1.Correction) string {
+	switch {
+	case c.GetId() != "" || !HasDocument(c):
+		return c.GetId()
+	case len(c.GetContent()) > 0:
+		return document.Hash(c.GetContent())
+	}
+	return document.Hash(c.GetText())
+}

@@ -1,0 +1,147 @@
+// Package queue is the inbound side of the streams: the forms that messages take on DOCUMENTS
+// and CORRECTIONS, the writer that stores them, and the consumers that deliver them.
+package queue
+
+import (
+	"strconv"
+	"strings"
+
+	"github.com/nats-io/nats.go"
+	"google.golang.org/protobuf/proto"
+
+	threshv1 "github.com/thresh-ie/thresh/api/thresh/v1"
+	"github.com/thresh-ie/thresh/pkg/fault"
+	"github.com/thresh-ie/thresh/pkg/service/bus"
+	"github.com/thresh-ie/thresh/pkg/service/scan"
+	"github.com/thresh-ie/thresh/pkg/text/document"
+	"github.com/thresh-ie/thresh/pkg/text/read"
+	"github.com/thresh-ie/thresh/pkg/wire"
+)
+
+const (
+	headerContentType = "Content-Type"
+	headerAccept      = "Accept"
+	headerRevision    = "Thresh-Revision"
+	headerAgain       = "Thresh-Again"
+
+	// A document that has been read travels as a thresh.v1.Input, under a type that ends in
+	// the format's version. Its id and meta are in the body, since headers lose white space.
+	readType   = "application/vnd.thresh.document.v"
+	readFormat = readType + "1"
+)
+
+// Parcel is what one message on DOCUMENTS holds.
+type Parcel struct {
+	Items    []read.Item
+	Meta     string
+	Protobuf bool // results are wanted in protobuf
+	// Revision is set if the documents were queued before, under that sequence.
+	Revision uint64
+	// Again says that the documents have results, which are to be replaced.
+	Again bool
+}
+
+// Messages returns a message for each of the parcel's documents.
+func (p Parcel) Messages(model string) ([]*nats.Msg, error) {
+	messages := make([]*nats.Msg, len(p.Items))
+	for i, item := range p.Items {
+		doc := wire.FromDocument(item.Document)
+		data, err := proto.MarshalOptions{Deterministic: true}.Marshal(&threshv1.Input{
+			Id: item.ID, Meta: p.Meta, Text: doc.Text, Structure: doc.Structure, Metadata: doc.Metadata,
+			Annotations: doc.Annotations, Attachments: doc.Attachments, Warnings: doc.Warnings,
+		})
+		if err != nil {
+			return nil, fault.New(fault.BadDocument, "the document cannot be stored: %w", err)
+		}
+		if limit := bus.MaxInputBytes - 1<<10; len(data) > limit {
+			return nil, fault.New(fault.TooLarge, "the document takes %d bytes with its structure, and the limit is %d", len(data), limit)
+		}
+		messages[i] = &nats.Msg{Subject: bus.DocumentsSubject(model), Header: p.header(), Data: data}
+	}
+	return messages, nil
+}
+
+func (p Parcel) header() nats.Header {
+	header := nats.Header{headerContentType: {readFormat}}
+	if p.Protobuf {
+		header.Set(headerAccept, "application/protobuf")
+	}
+	if p.Revision != 0 {
+		header.Set(headerRevision, strconv.FormatUint(p.Revision, 10))
+	}
+	if p.Again {
+		header.Set(headerAgain, "true")
+	}
+	return header
+}
+
+// Open reads a message on DOCUMENTS: a publisher's raw document, or one from [Parcel.Messages].
+func Open(header nats.Header, body []byte, options read.Options) (Parcel, error) {
+	parcel := Parcel{Protobuf: namesProtobuf(scan.Header(header, headerAccept))}
+	in, isRead, err := inputOf(header, body)
+	if err != nil {
+		return parcel, err
+	}
+	parcel.Meta = in.GetMeta()
+	if !isRead {
+		parcel.Items, err = Read(in, options)
+		return parcel, err
+	}
+	if err := wire.CheckInput(&threshv1.Input{Meta: in.GetMeta()}); err != nil {
+		return parcel, err
+	}
+	doc, err := wire.ToDocument(in)
+	if err != nil {
+		return parcel, err
+	}
+	parcel.Items = []read.Item{{ID: in.GetId(), Document: doc}}
+	parcel.Revision, _ = strconv.ParseUint(header.Get(headerRevision), 10, 64)
+	parcel.Again = header.Get(headerAgain) != ""
+	return parcel, nil
+}
+
+// Read is wire.ReadInput for the stream, where an input without documents would leave no trace.
+func Read(in *threshv1.Input, options read.Options) ([]read.Item, error) {
+	items, err := wire.ReadInput(in, options)
+	if err == nil && len(items) == 0 {
+		err = fault.New(fault.BadDocument, "the feed or mailbox has no entries")
+	}
+	return items, err
+}
+
+// Label returns the id and meta that the sender gave a message on DOCUMENTS, without reading
+// the document.
+func Label(header nats.Header, body []byte) (id, meta string) {
+	in, _, _ := inputOf(header, body)
+	return in.GetId(), in.GetMeta()
+}
+
+// IDOf is Label's id or, without one, the default id.
+func IDOf(header nats.Header, body []byte) string {
+	if id, _ := Label(header, body); id != "" {
+		return id
+	}
+	return document.Hash(body)
+}
+
+func inputOf(header nats.Header, body []byte) (in *threshv1.Input, isRead bool, err error) {
+	contentType := scan.Header(header, headerContentType)
+	switch {
+	case contentType == readFormat:
+		in = new(threshv1.Input)
+		if err := proto.Unmarshal(body, in); err != nil || in.GetId() == "" {
+			return nil, true, fault.New(fault.BadDocument, "the message is not of its type, %s", readFormat)
+		}
+		return in, true, nil
+	case strings.HasPrefix(contentType, readType):
+		return nil, true, fault.New(fault.BadDocument, "the type %q is of a newer Thresh; upgrade the workers, and retry the dead letter", contentType)
+	}
+	return &threshv1.Input{
+		Id: scan.Header(header, bus.HeaderID), Meta: scan.Header(header, bus.HeaderMeta), Content: body, ContentType: contentType,
+	}, false, nil
+}
+
+// namesProtobuf takes any of the types in use, such as application/x-protobuf and application/proto.
+func namesProtobuf(mediaType string) bool {
+	return strings.Contains(strings.ToLower(mediaType), "proto")
+}

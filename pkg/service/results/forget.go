@@ -1,0 +1,75 @@
+package results
+
+import (
+	"context"
+	"strconv"
+
+	threshv1 "github.com/thresh-ie/thresh/api/thresh/v1"
+	"github.com/thresh-ie/thresh/pkg/service/bus"
+)
+
+// Horizon is how far the input streams went when a document was forgotten. Its copies up to
+// there are void, also those that a worker held at that moment.
+type Horizon struct{ Documents, Corrections uint64 }
+
+// Bury publishes a document's tombstone.
+func (s *Store) Bury(ctx context.Context, name, id string, version uint64, horizon Horizon) error {
+	tombstone := &threshv1.Result{Id: id, Model: name, ModelVersion: version, Revision: horizon.Documents, Forgotten: true}
+	found, err := s.Lookup(ctx, name, []string{id})
+	if err != nil {
+		return err
+	}
+	d, err := NewDraft(tombstone, found[id].Protobuf, Arrived)
+	if err != nil {
+		return err
+	}
+	d.message.Header.Set(headerCorrections, strconv.FormatUint(horizon.Corrections, 10))
+	return s.PublishExact(ctx, []*Draft{d})
+}
+
+// Buried returns the horizon of a document's tombstone. It is zero if that is not its current result.
+func (s *Store) Buried(ctx context.Context, name, id string) (Horizon, error) {
+	message, err := s.stream.Last(ctx, bus.ResultSubject(name, id))
+	if message == nil || message.Header.Get(headerCorrections) == "" {
+		return Horizon{}, err
+	}
+	tombstone, err := decode(message)
+	corrections, _ := strconv.ParseUint(message.Header.Get(headerCorrections), 10, 64)
+	return Horizon{Documents: tombstone.GetRevision(), Corrections: corrections}, err
+}
+
+// Erase wipes a document's results up to a revision, and returns how many there were. Tombstones stay.
+func (s *Store) Erase(ctx context.Context, name, id string, revision uint64) (erased int, err error) {
+	for message, err := range s.stream.All(ctx, bus.ResultSubject(name, id), 1) {
+		if err != nil {
+			return erased, err
+		}
+		if stored, _ := decode(message); stored.GetForgotten() || stored.GetRevision() > revision {
+			continue
+		}
+		found, err := s.stream.Erase(ctx, message.Sequence)
+		if err != nil {
+			return erased, err
+		}
+		if found {
+			erased++
+		}
+	}
+	return erased, nil
+}
+
+// DeleteModel removes a model's results and its consumers.
+func (s *Store) DeleteModel(ctx context.Context, name string) error {
+	consumers, err := s.Consumers(ctx)
+	if err != nil {
+		return err
+	}
+	for _, consumer := range consumers {
+		if consumer.Model == name {
+			if err := s.bus.State.Delete(ctx, consumerKey(name, consumer.Name)); err != nil {
+				return bus.Classify(err)
+			}
+		}
+	}
+	return s.stream.Purge(ctx, bus.ResultsFilter(name), 0)
+}

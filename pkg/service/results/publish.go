@@ -1,0 +1,204 @@
+package results
+
+import (
+	"bytes"
+	"context"
+	"encoding/json"
+	"maps"
+	"slices"
+	"strconv"
+
+	"github.com/nats-io/nats.go"
+	"github.com/nats-io/nats.go/jetstream"
+	"google.golang.org/protobuf/proto"
+
+	threshv1 "github.com/thresh-ie/thresh/api/thresh/v1"
+	"github.com/thresh-ie/thresh/pkg/fault"
+	"github.com/thresh-ie/thresh/pkg/service/bus"
+	"github.com/thresh-ie/thresh/pkg/service/scan"
+	"github.com/thresh-ie/thresh/pkg/text/document"
+)
+
+const (
+	batchBytes   = 4 << 20
+	maxConflicts = 20 // in a row; each means that another writer got on
+)
+
+// Cause says why a result was made, which decides what it may replace.
+type Cause int
+
+// The causes of a result.
+const (
+	Arrived     Cause = iota // its document came off the stream
+	Reextracted              // a user asked for it by the newest version
+	Recorrected              // its document's corrections changed
+)
+
+// Draft is a result that is ready to be published.
+type Draft struct {
+	Stored
+	Cause Cause
+	// Rival is the revision of an earlier document with this id and other content, whose result
+	// may be yet to come.
+	Rival uint64
+	// Published is set once the draft is on disk.
+	Published bool
+
+	message *nats.Msg
+}
+
+// NewDraft gives a result, which has its id and revision, an order key, and encodes it.
+func NewDraft(result *threshv1.Result, protobuf bool, cause Cause) (*Draft, error) {
+	result.OrderKey = orderKey(result)
+	message, err := encode(result, protobuf)
+	return &Draft{Stored: Stored{result, protobuf}, Cause: cause, message: message}, err
+}
+
+// Publish stores, in order, those drafts that supersede their document's current result, and
+// returns when they are on disk. It holds back and returns the repeats: new revisions of the
+// very document that the current result has.
+func (s *Store) Publish(ctx context.Context, drafts []*Draft) (repeats []*Draft, err error) {
+	return s.publish(ctx, drafts, false)
+}
+
+// PublishExact is Publish that decides by the stream's leader, which is slower in a cluster.
+// Only its verdict on a repeat is final.
+func (s *Store) PublishExact(ctx context.Context, drafts []*Draft) error {
+	_, err := s.publish(ctx, drafts, true)
+	return err
+}
+
+func (s *Store) publish(ctx context.Context, drafts []*Draft, exact bool) (repeats []*Draft, err error) {
+	for conflicts := 0; len(drafts) > 0; {
+		batch := drafts[:fitting(drafts)]
+		held, err := s.publishBatch(ctx, batch, exact || conflicts > 0)
+		if fault.ReasonOf(err) == fault.Conflict && conflicts < maxConflicts {
+			conflicts++
+			continue
+		} else if err != nil {
+			return nil, err
+		}
+		repeats, drafts, conflicts = append(repeats, held...), drafts[len(batch):], 0
+	}
+	return repeats, nil
+}
+
+// fitting returns how many of the first drafts make one batch, in which no subject may recur.
+func fitting(drafts []*Draft) int {
+	subjects, size := make(map[string]bool, min(len(drafts), bus.MaxBatch)), 0
+	for i, d := range drafts {
+		if size += len(d.message.Data); i == bus.MaxBatch || subjects[d.message.Subject] || i > 0 && size > batchBytes {
+			return i
+		}
+		subjects[d.message.Subject] = true
+	}
+	return len(drafts)
+}
+
+func (s *Store) publishBatch(ctx context.Context, batch []*Draft, exact bool) (repeats []*Draft, err error) {
+	subjects := make([]string, len(batch))
+	for i, d := range batch {
+		subjects[i] = d.message.Subject
+	}
+	// The expected sequence alone would keep the stream right, but plain subscribers also hear
+	// what the stream refuses. One look-up for the batch spares them that.
+	var latest map[string]*scan.Message
+	if exact {
+		latest, err = s.stream.Latest(ctx, subjects)
+	} else {
+		latest, err = s.stream.LatestWithin(ctx, subjects, 0, 0)
+	}
+	if err != nil {
+		return nil, err
+	}
+	chosen, messages := make([]*Draft, 0, len(batch)), make([]*nats.Msg, 0, len(batch))
+	for _, d := range batch {
+		var current Stored
+		var sequence uint64
+		if message := latest[d.message.Subject]; message != nil {
+			if current, err = decode(message); err != nil {
+				return nil, err
+			}
+			sequence = message.Sequence
+		}
+		switch d.weigh(current) {
+		case supersedes:
+			d.message.Header.Set(jetstream.ExpectedLastSubjSeqHeader, strconv.FormatUint(sequence, 10))
+			chosen, messages = append(chosen, d), append(messages, d.message)
+		case repeat:
+			repeats = append(repeats, d)
+		}
+	}
+	if _, err := s.bus.PublishBatch(ctx, messages); err != nil {
+		return nil, err
+	}
+	for _, d := range chosen {
+		d.Published = true
+	}
+	return repeats, nil
+}
+
+type verdict int
+
+const (
+	stale verdict = iota
+	repeat
+	supersedes
+)
+
+func (d *Draft) weigh(current Stored) verdict {
+	var wins bool
+	switch {
+	case current.Result == nil:
+		wins = d.Cause == Arrived // otherwise the result has been trimmed or deleted meanwhile
+	case d.Revision < current.Revision:
+	case d.Forgotten:
+		wins = true
+	case d.Revision > current.Revision:
+		if d.Rival <= current.Revision && d.repeats(current) {
+			return repeat
+		}
+		wins = true
+	case current.Forgotten || d.ModelVersion < current.ModelVersion:
+	case d.Cause == Reextracted:
+		wins = d.ModelVersion > current.ModelVersion || d.Fingerprint != current.Fingerprint
+	default:
+		wins = d.ModelVersion > current.ModelVersion && d.correctsOtherwise(current)
+	}
+	if wins {
+		return supersedes
+	}
+	return stale
+}
+
+func (d *Draft) correctsOtherwise(current Stored) bool {
+	return d.Corrected != current.Corrected || d.Corrected && !slices.EqualFunc(d.Spans, current.Spans, func(a, b *threshv1.Span) bool {
+		return a.GetStart() == b.GetStart() && a.GetEnd() == b.GetEnd() && a.GetLabel() == b.GetLabel() && a.GetConfidence() == b.GetConfidence()
+	})
+}
+
+// repeats says whether the draft is of the same document, sent in the same way. The name of
+// its file does not count.
+func (d *Draft) repeats(current Stored) bool {
+	if current.Forgotten || d.ContentHash != current.ContentHash || d.Protobuf != current.Protobuf {
+		return false
+	}
+	return sameJSON(d.Meta, current.Meta) && maps.Equal(withoutFile(d.Metadata), withoutFile(current.Metadata)) &&
+		sameMessages(d.Structure, current.Structure) && sameMessages(d.Annotations, current.Annotations) &&
+		sameMessages(d.Attachments, current.Attachments)
+}
+
+func withoutFile(metadata map[string]string) map[string]string {
+	metadata = maps.Clone(metadata)
+	delete(metadata, document.MetadataFile)
+	return metadata
+}
+
+func sameMessages[M proto.Message](a, b []M) bool {
+	return slices.EqualFunc(a, b, func(a, b M) bool { return proto.Equal(a, b) })
+}
+
+func sameJSON(a, b string) bool {
+	var compactA, compactB bytes.Buffer
+	return a == b || json.Compact(&compactA, []byte(a)) == nil && json.Compact(&compactB, []byte(b)) == nil && compactA.String() == compactB.String()
+}

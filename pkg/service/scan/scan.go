@@ -1,0 +1,188 @@
+// Package scan reads and erases a stream's messages without a consumer, many to a request.
+//
+// In a cluster any replica may answer such a request, and a replica may lag. Each method says
+// what it does about that.
+package scan
+
+import (
+	"context"
+	"iter"
+	"sync"
+	"time"
+
+	"github.com/nats-io/nats.go"
+	"github.com/nats-io/nats.go/jetstream"
+	"golang.org/x/sync/errgroup"
+
+	"github.com/thresh-ie/thresh/pkg/service/bus"
+)
+
+// A page ends with the message that reaches either limit.
+const (
+	pageMessages = 512
+	pageBytes    = 1 << 20
+)
+
+// MaxSubjects is the most subjects that JetStream looks up in one request.
+const MaxSubjects = 1024
+
+// Message is a stored message.
+type Message = jetstream.RawStreamMsg
+
+// Reader reads one stream. It is safe for concurrent use.
+type Reader struct {
+	conn       *nats.Conn
+	stream     jetstream.Stream
+	name       string
+	replicated bool
+}
+
+// New returns a reader of a stream that allows direct gets.
+func New(b *bus.Bus, stream jetstream.Stream) *Reader {
+	config := stream.CachedInfo().Config
+	return &Reader{conn: b.Conn, stream: stream, name: config.Name, replicated: config.Replicas > 1}
+}
+
+// State returns the leader's account of the stream.
+func (r *Reader) State(ctx context.Context) (jetstream.StreamState, error) { return r.state(ctx) }
+
+// Subjects is State with the number of messages on each subject.
+func (r *Reader) Subjects(ctx context.Context) (jetstream.StreamState, error) {
+	return r.state(ctx, jetstream.WithSubjectFilter(">"))
+}
+
+func (r *Reader) state(ctx context.Context, options ...jetstream.StreamInfoOpt) (jetstream.StreamState, error) {
+	ctx, cancel := context.WithTimeout(ctx, bus.RequestTimeout)
+	defer cancel()
+	info, err := r.stream.Info(ctx, options...)
+	if err != nil {
+		return jetstream.StreamState{}, bus.Classify(err)
+	}
+	return info.State, nil
+}
+
+// Page returns the first messages from a sequence on that match a filter, about a megabyte
+// of them. It returns none only if the leader has none.
+func (r *Reader) Page(ctx context.Context, filter string, from uint64) ([]*Message, error) {
+	page, _, err := r.direct(ctx, request{Sequence: max(from, 1), NextFor: filter, Batch: pageMessages, MaxBytes: pageBytes})
+	if err != nil || len(page) > 0 || !r.replicated {
+		return page, err
+	}
+	next, err := r.Next(ctx, filter, from)
+	if next == nil {
+		return nil, err
+	}
+	return []*Message{next}, nil
+}
+
+// All gives the messages from a sequence on that match a filter and were stored before the call.
+func (r *Reader) All(ctx context.Context, filter string, from uint64) iter.Seq2[*Message, error] {
+	return func(yield func(*Message, error) bool) {
+		state, err := r.State(ctx)
+		for next := from; err == nil && next <= state.LastSeq; {
+			var page []*Message
+			if page, err = r.Page(ctx, filter, next); len(page) == 0 {
+				break
+			}
+			for _, message := range page {
+				if message.Sequence > state.LastSeq || !yield(message, nil) {
+					return
+				}
+				next = message.Sequence + 1
+			}
+		}
+		if err != nil {
+			yield(nil, err)
+		}
+	}
+}
+
+// Next returns the leader's first message from a sequence on that matches a filter, or nil.
+func (r *Reader) Next(ctx context.Context, filter string, from uint64) (*Message, error) {
+	return r.exact(ctx, request{Sequence: max(from, 1), NextFor: filter})
+}
+
+// Last returns the leader's last message that matches a filter, or nil.
+func (r *Reader) Last(ctx context.Context, filter string) (*Message, error) {
+	return r.exact(ctx, request{LastFor: filter})
+}
+
+// Latest returns the leader's last message on each of up to MaxSubjects subjects that has one.
+func (r *Reader) Latest(ctx context.Context, subjects []string) (map[string]*Message, error) {
+	if !r.replicated {
+		return r.LatestWithin(ctx, subjects, 0, 0)
+	}
+	var mutex sync.Mutex // guards latest
+	latest := map[string]*Message{}
+	group, ctx := errgroup.WithContext(ctx)
+	group.SetLimit(16)
+	for _, subject := range subjects {
+		group.Go(func() error {
+			message, err := r.Last(ctx, subject)
+			if message != nil {
+				mutex.Lock()
+				defer mutex.Unlock()
+				latest[subject] = message
+			}
+			return err
+		})
+	}
+	return latest, group.Wait()
+}
+
+// LatestWithin is Latest from any replica, in one request, as of the sequence upTo (zero for
+// now). It leaves out messages before the sequence from.
+func (r *Reader) LatestWithin(ctx context.Context, subjects []string, from, upTo uint64) (map[string]*Message, error) {
+	latest := map[string]*Message{}
+	for more := len(subjects) > 0; more; {
+		page, pending, err := r.direct(ctx, request{Sequence: from, UpTo: upTo, LastForEach: subjects, MaxBytes: 4 * pageBytes})
+		if err != nil {
+			return nil, err
+		}
+		for _, message := range page {
+			latest[message.Subject], from = message, message.Sequence+1
+		}
+		more = pending > 0 && len(page) > 0
+	}
+	return latest, nil
+}
+
+// Count returns how many messages from a sequence on match a filter, on any replica.
+func (r *Reader) Count(ctx context.Context, filter string, from uint64) (uint64, error) {
+	page, pending, err := r.direct(ctx, request{Sequence: max(from, 1), NextFor: filter, Batch: 1})
+	return uint64(len(page)) + pending, err
+}
+
+// BeforeLast returns the sequence after which come the last n messages that match a filter,
+// in a stream of the given state, on any replica.
+func (r *Reader) BeforeLast(ctx context.Context, filter string, n uint64, state jetstream.StreamState) (uint64, error) {
+	if state.Msgs <= n {
+		return 0, nil
+	}
+	low, high := state.FirstSeq-1, state.LastSeq-n
+	if filter == ">" {
+		low = max(low, high-min(high, uint64(state.NumDeleted)))
+	}
+	for low < high {
+		middle := (low + high) / 2
+		count, err := r.Count(ctx, filter, middle+1)
+		if err != nil {
+			return 0, err
+		}
+		if count > n {
+			low = middle + 1
+		} else {
+			high = middle
+		}
+	}
+	return low, nil
+}
+
+// Since returns the first message stored at or after a time, on any replica, or nil.
+func (r *Reader) Since(ctx context.Context, start time.Time) (*Message, error) {
+	page, _, err := r.direct(ctx, request{StartTime: &start, NextFor: ">", Batch: 1})
+	if len(page) == 0 {
+		return nil, err
+	}
+	return page[0], nil
+}
