@@ -1,0 +1,131 @@
+package journal
+
+import (
+	"cmp"
+	"context"
+	"slices"
+
+	threshv1 "github.com/thresh-ie/thresh/api/thresh/v1"
+	"github.com/thresh-ie/thresh/pkg/fault"
+	"github.com/thresh-ie/thresh/pkg/learn/model"
+	"github.com/thresh-ie/thresh/pkg/service/bus"
+)
+
+// exportBytes is about how much of the log goes into one response of Export.
+const exportBytes = 1 << 20
+
+// Teach logs corrections in their order, and returns when they are on disk. If one is refused,
+// none is logged. Up to [bus.MaxBatch] are stored together, with one sync.
+func (j *Journal) Teach(ctx context.Context, name string, corrected []model.Corrected, dryRun bool) (*threshv1.CorrectResponse, error) {
+	if dryRun || len(corrected) <= bus.MaxBatch {
+		return j.teach(ctx, name, corrected, dryRun)
+	}
+	if _, err := j.teach(ctx, name, corrected, true); err != nil {
+		return nil, err
+	}
+	all := &threshv1.CorrectResponse{}
+	for batch := range slices.Chunk(corrected, bus.MaxBatch) {
+		response, err := j.teach(ctx, name, batch, false)
+		if index, ok := fault.ItemOf(err); ok {
+			return nil, fault.InItem(len(all.Receipts)+index, err)
+		} else if err != nil {
+			return nil, err
+		}
+		all.Version, all.Receipts = response.Version, append(all.Receipts, response.Receipts...)
+	}
+	return all, nil
+}
+
+func (j *Journal) teach(ctx context.Context, name string, corrected []model.Corrected, dryRun bool) (response *threshv1.CorrectResponse, err error) {
+	err = j.change(ctx, name, func(l *model.Ledger, request model.Request) ([]*threshv1.LogEntry, func(), error) {
+		entries, receipts, err := l.Teach(request, corrected)
+		if dryRun {
+			entries = nil
+		}
+		return entries, func() {
+			for _, receipt := range receipts {
+				receipt.Version = l.VersionOf(receipt.CorrectionId)
+			}
+			response = &threshv1.CorrectResponse{Version: l.Version(), Receipts: receipts}
+		}, err
+	})
+	return response, err
+}
+
+// Undone is what an undo took back.
+type Undone struct {
+	Version       uint64
+	CorrectionIDs []string
+}
+
+// Undo takes corrections back.
+func (j *Journal) Undo(ctx context.Context, which *threshv1.UndoRequest) (undone *Undone, err error) {
+	err = j.change(ctx, which.GetModel(), one(
+		func(l *model.Ledger, request model.Request) (*threshv1.LogEntry, error) {
+			return l.Undo(request, which)
+		},
+		func(l *model.Ledger, entry *threshv1.LogEntry) {
+			undone = &Undone{Version: l.Version(), CorrectionIDs: entry.GetUndo().GetOrigins()}
+		}))
+	return undone, err
+}
+
+// History returns a model's corrections before a version, newest first.
+func (j *Journal) History(ctx context.Context, name string, before uint64, limit int) (history []*threshv1.CorrectionSummary, err error) {
+	err = j.view(ctx, name, func(l *model.Ledger) { history = l.History(before, limit) })
+	return history, err
+}
+
+// Touched returns the documents whose corrections changed after a version, and the log's head.
+func (j *Journal) Touched(ctx context.Context, name string, after uint64) (ids []string, head uint64, err error) {
+	err = j.view(ctx, name, func(l *model.Ledger) { ids, head = l.Touched(after), l.Version() })
+	return ids, head, err
+}
+
+// Export sends a model's settings, and then its corrections in force, oldest first. From a log
+// with entries missing it sends what is left, and then fails.
+func (j *Journal) Export(ctx context.Context, name string, send func(*threshv1.ExportResponse) error) error {
+	// The ledger is its own, so that a slow reader holds up no writer, and sees one version.
+	ledger := model.NewLedger()
+	var gap error
+	for read := false; !read; {
+		head, err := j.Latest(ctx, name)
+		if err == nil {
+			err = j.Read(ctx, name, ledger.Version(), head.Version, func(entry Entry) error {
+				return ledger.Apply(entry.Version, entry.LogEntry)
+			})
+		}
+		if err != nil {
+			return err
+		}
+		if read = ledger.Check() == nil; !read {
+			gap = j.Confirm(ctx, name, ledger.Version(), ledger.Check())
+			read = gap != nil
+		}
+	}
+	response, bytes := &threshv1.ExportResponse{Settings: ledger.Settings()}, 0
+	err := j.Read(ctx, name, ledger.Created(), ledger.Version(), func(entry Entry) error {
+		if entry.Version > ledger.Version() {
+			return nil
+		}
+		correction := ledger.Export(entry.Version, entry.LogEntry)
+		if correction == nil {
+			return nil
+		}
+		if bytes += entry.Bytes; bytes > exportBytes {
+			if err := send(response); err != nil {
+				return err
+			}
+			response, bytes = &threshv1.ExportResponse{}, entry.Bytes
+		}
+		response.Corrections = append(response.Corrections, correction)
+		return nil
+	})
+	if err == nil {
+		err = send(response)
+	}
+	if head := j.Known(name); err == nil && (!head.Exists() || head.Created != ledger.Created()) {
+		err = fault.New(fault.Conflict, "model %q was deleted during the export", name)
+	}
+	return cmp.Or(err, gap)
+}

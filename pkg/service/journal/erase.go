@@ -1,0 +1,154 @@
+package journal
+
+import (
+	"context"
+	"crypto/rand"
+	"maps"
+	"slices"
+	"time"
+
+	"github.com/nats-io/nats.go/jetstream"
+	"go.uber.org/zap"
+	"google.golang.org/protobuf/types/known/timestamppb"
+
+	threshv1 "github.com/thresh-ie/thresh/api/thresh/v1"
+	"github.com/thresh-ie/thresh/pkg/fault"
+	"github.com/thresh-ie/thresh/pkg/learn/model"
+	"github.com/thresh-ie/thresh/pkg/service/bus"
+)
+
+// Forget and Delete first log what they will remove, and then remove it. No writer appends
+// after such an entry before it has seen the removal through. So a removal that was interrupted
+// is always a log's last entry, where any process finds it and finishes it.
+
+const tidyInterval = 10 * time.Second
+
+// Forget takes back a document's corrections, and overwrites their entries. It returns the
+// version that lacks them, and their number, which may be zero. Shards then drop the
+// checkpoints that learned from them.
+func (j *Journal) Forget(ctx context.Context, name, id string) (version uint64, erased int, err error) {
+	err = j.change(ctx, name, one(
+		func(l *model.Ledger, request model.Request) (*threshv1.LogEntry, error) { return l.Forget(request, id) },
+		func(l *model.Ledger, entry *threshv1.LogEntry) {
+			version, erased = l.Version(), len(entry.GetForget().GetEntries())
+		}))
+	if err != nil {
+		return 0, 0, err
+	}
+	return version, erased, retry(ctx, func() error { return j.finish(ctx, name, j.Known(name)) })
+}
+
+// Delete ends a model, and removes its entries, checkpoints and places. It needs nothing of the
+// log but its head, so it also works on one that is broken.
+func (j *Journal) Delete(ctx context.Context, name string) error {
+	doomed, err := j.Latest(ctx, name)
+	if err != nil {
+		return err
+	}
+	return retry(ctx, func() error {
+		head, err := j.refresh(ctx, name)
+		if err == nil && head.Exists() && head.Created == doomed.Created {
+			if err = j.finish(ctx, name, head); err == nil {
+				_, err = j.append(ctx, name, head, rand.Text(), []*threshv1.LogEntry{deleteEntry()})
+			}
+		}
+		if fault.ReasonOf(err) == fault.Conflict {
+			return fault.New(fault.Unavailable, "model %q is being written to: %w", name, err)
+		} else if err != nil {
+			return err
+		}
+		return j.finish(ctx, name, j.Known(name))
+	})
+}
+
+func deleteEntry() *threshv1.LogEntry {
+	return &threshv1.LogEntry{Format: model.LogFormat, Origin: rand.Text(), Time: timestamppb.Now(), Change: &threshv1.LogEntry_Delete{Delete: &threshv1.Delete{}}}
+}
+
+// finish removes what a log's last entry dooms, if anything. It may be repeated.
+func (j *Journal) finish(ctx context.Context, name string, head Head) (err error) {
+	if head.Version == 0 || head.Exists() && !head.Forgets() {
+		return nil
+	}
+	j.mu.RLock()
+	log := j.logs[name]
+	finished := log.finished
+	j.mu.RUnlock()
+	switch {
+	case finished >= head.Version:
+		return nil
+	case head.Forgets():
+		err = j.erase(ctx, head.Version)
+	default:
+		err = j.purge(ctx, name, head)
+	}
+	if err != nil {
+		return bus.Classify(err)
+	}
+	j.mu.Lock()
+	defer j.mu.Unlock()
+	log.finished = max(log.finished, head.Version)
+	return nil
+}
+
+// erase overwrites the entries that a forget names.
+func (j *Journal) erase(ctx context.Context, forget uint64) error {
+	entry, err := j.entryAt(ctx, forget)
+	if err != nil {
+		return err
+	}
+	for _, doomed := range entry.GetForget().GetEntries() {
+		failure := timed(ctx, func(ctx context.Context) error { return j.bus.Log.SecureDeleteMsg(ctx, doomed.GetVersion()) })
+		if failure == nil {
+			continue
+		}
+		// The client reports one that is already gone like any other failure.
+		if left, err := j.entryAt(ctx, doomed.GetVersion()); left != nil || err != nil {
+			return failure
+		}
+	}
+	return nil
+}
+
+// purge removes all that a deleted model left before its last entry.
+func (j *Journal) purge(ctx context.Context, name string, head Head) error {
+	err := timed(ctx, func(ctx context.Context) error {
+		return j.bus.Log.Purge(ctx, jetstream.WithPurgeSubject(bus.LogSubject(name)), jetstream.WithPurgeSequence(head.Version))
+	})
+	if err != nil {
+		return err
+	}
+	if err := j.Cache(name, head.Created).Clear(ctx); err != nil {
+		return err
+	}
+	return timed(ctx, func(ctx context.Context) error {
+		places, err := j.bus.JS.Stream(ctx, "KV_"+j.bus.Places.Bucket())
+		if err != nil {
+			return err
+		}
+		// Places that are stored from now on may belong to a new model of this name.
+		end := jetstream.WithPurgeSequence(places.CachedInfo().State.LastSeq + 1)
+		if latest, err := j.refresh(ctx, name); err != nil || latest != head || places.CachedInfo().State.Msgs == 0 {
+			return err
+		}
+		return places.Purge(ctx, jetstream.WithPurgeSubject("$KV."+j.bus.Places.Bucket()+"."+name+".>"), end)
+	})
+}
+
+// keepTidy finishes the removals of processes that died, and frees the ledgers of deleted models.
+func (j *Journal) keepTidy(ctx context.Context) {
+	for ok := true; ok && j.Err() == nil; ok = bus.Pause(ctx, tidyInterval) {
+		j.mu.RLock()
+		logs := slices.Collect(maps.Values(j.logs))
+		j.mu.RUnlock()
+		for _, log := range logs {
+			head := j.Known(log.name)
+			if err := j.finish(ctx, log.name, head); err != nil && ctx.Err() == nil {
+				j.logger.Warn("cannot finish an erasure yet", zap.String("model", log.name), zap.Error(err))
+			}
+			if !head.Exists() {
+				log.release()
+			}
+		}
+	}
+}

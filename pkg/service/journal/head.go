@@ -1,0 +1,195 @@
+package journal
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"slices"
+	"strconv"
+
+	"github.com/nats-io/nats.go"
+	"github.com/nats-io/nats.go/jetstream"
+
+	threshv1 "github.com/thresh-ie/thresh/api/thresh/v1"
+	"github.com/thresh-ie/thresh/pkg/fault"
+	"github.com/thresh-ie/thresh/pkg/learn/model"
+	"github.com/thresh-ie/thresh/pkg/service/bus"
+)
+
+// The headers of an entry repeat enough of its log's state that few readers need the log.
+const (
+	headerChange     = "Thresh-Change"     // the name of the entry's change
+	headerCreated    = "Thresh-Created"    // absent if this entry creates the model
+	headerConfigured = "Thresh-Configured" // absent if this entry gives the settings
+	headerWrite      = "Thresh-Write"      // only on the last entry of a write, which it identifies
+)
+
+// Head describes the last entry of a model's log. The zero Head is that of an empty log.
+type Head struct {
+	Version uint64
+	Created uint64 // the version that created the model
+
+	configured uint64 // the version that gave its settings
+	change     string
+}
+
+// Exists says whether the model was created and not deleted.
+func (h Head) Exists() bool { return h.Version != 0 && h.change != "delete" }
+
+// Forgets says whether the last entry erases others.
+func (h Head) Forgets() bool { return h.change == "forget" }
+
+func headOf(version uint64, header nats.Header) Head {
+	head := Head{Version: version, Created: version, configured: version, change: header.Get(headerChange)}
+	if created := bus.HeaderNumber(header, headerCreated); created != 0 {
+		head.Created = created
+	}
+	if configured := bus.HeaderNumber(header, headerConfigured); configured != 0 {
+		head.configured = configured
+	}
+	return head
+}
+
+// headerAfter returns the headers of an entry that follows h.
+func (h Head) headerAfter(entry *threshv1.LogEntry) nats.Header {
+	message := entry.ProtoReflect()
+	change := string(message.WhichOneof(message.Descriptor().Oneofs().ByName("change")).Name())
+	header := nats.Header{headerChange: {change}}
+	if change != "create" {
+		header.Set(headerCreated, strconv.FormatUint(h.Created, 10))
+	}
+	if change != "create" && change != "configure" {
+		header.Set(headerConfigured, strconv.FormatUint(h.configured, 10))
+	}
+	return header
+}
+
+// Known returns the newest head that this process has heard of, with no round trip.
+func (j *Journal) Known(name string) Head {
+	j.mu.RLock()
+	defer j.mu.RUnlock()
+	if log := j.logs[name]; log != nil {
+		return log.head
+	}
+	return Head{}
+}
+
+// Latest asks the stream for the head of a model, which must exist.
+func (j *Journal) Latest(ctx context.Context, name string) (Head, error) {
+	if err := retry(ctx, func() error { _, err := j.refresh(ctx, name); return err }); err != nil {
+		return Head{}, err
+	}
+	head := j.Known(name)
+	if !head.Exists() {
+		return head, unknownModel(name)
+	}
+	return head, nil
+}
+
+// Current is Known for a model that is known to exist, and otherwise Latest.
+func (j *Journal) Current(ctx context.Context, name string) (Head, error) {
+	if head := j.Known(name); head.Exists() {
+		return head, j.Err()
+	}
+	return j.Latest(ctx, name)
+}
+
+// Head returns the version of Latest.
+func (j *Journal) Head(ctx context.Context, name string) (uint64, error) {
+	head, err := j.Latest(ctx, name)
+	return head.Version, err
+}
+
+func unknownModel(name string) error {
+	return fault.New(fault.UnknownModel, "there is no model named %q", name)
+}
+
+// refresh returns the head that the stream's leader has, and takes note of it.
+func (j *Journal) refresh(ctx context.Context, name string) (Head, error) {
+	if err := errors.Join(j.Err(), model.CheckName(name)); err != nil {
+		return Head{}, err
+	}
+	last, err := j.askLeader(ctx, map[string]any{"last_by_subj": bus.LogSubject(name)})
+	if last.Sequence == 0 {
+		return Head{}, err
+	}
+	head := headOf(last.Sequence, last.Header)
+	j.advance(name, head)
+	return head, nil
+}
+
+// askLeader gets one message, or the zero Stored if there is none. The client's own calls would
+// take the answer of any replica.
+func (j *Journal) askLeader(ctx context.Context, query map[string]any) (bus.Stored, error) {
+	body, _ := json.Marshal(query)
+	reply, err := request(ctx, func(ctx context.Context) (*nats.Msg, error) {
+		return j.bus.Conn.RequestWithContext(ctx, "$JS.API.STREAM.MSG.GET."+bus.LogStream, body)
+	})
+	if err != nil {
+		return bus.Stored{}, bus.Classify(err)
+	}
+	var response struct {
+		Error   *jetstream.APIError
+		Message struct {
+			Seq        uint64
+			Hdrs, Data []byte
+		}
+	}
+	switch err := json.Unmarshal(reply.Data, &response); {
+	case err != nil:
+		return bus.Stored{}, bus.Classify(err)
+	case response.Error != nil && response.Error.ErrorCode != jetstream.JSErrCodeMessageNotFound:
+		return bus.Stored{}, bus.Classify(response.Error)
+	}
+	header, _ := nats.DecodeHeadersMsg(response.Message.Hdrs) // an entry without any is found out when it is read
+	return bus.Stored{Sequence: response.Message.Seq, Header: header, Data: response.Message.Data}, nil
+}
+
+// advance takes note of a head, unless a later one is known.
+func (j *Journal) advance(name string, head Head) {
+	j.mu.Lock()
+	defer j.mu.Unlock()
+	log := j.logLocked(name)
+	before := log.head
+	if head.Version <= before.Version {
+		return
+	}
+	log.head = head
+	if head.Exists() != before.Exists() || head.Created != before.Created {
+		close(j.changed)
+		j.changed = make(chan struct{})
+	}
+	for l := range j.listeners {
+		l.hear(name, head)
+	}
+}
+
+type listener struct{ hear func(name string, head Head) }
+
+// Listen calls hear whenever a model's head moves, until the returned function is called.
+// hear must return at once, and must not call the journal.
+func (j *Journal) Listen(hear func(name string, head Head)) (stop func()) {
+	l := &listener{hear}
+	j.mu.Lock()
+	defer j.mu.Unlock()
+	j.listeners[l] = struct{}{}
+	return func() {
+		j.mu.Lock()
+		defer j.mu.Unlock()
+		delete(j.listeners, l)
+	}
+}
+
+// Models returns the sorted names of the models that are known to exist, and a channel that
+// closes when one is next created or deleted.
+func (j *Journal) Models() (names []string, changed <-chan struct{}) {
+	j.mu.RLock()
+	defer j.mu.RUnlock()
+	for name, log := range j.logs {
+		if log.head.Exists() {
+			names = append(names, name)
+		}
+	}
+	slices.Sort(names)
+	return names, j.changed
+}

@@ -1,0 +1,89 @@
+// Package journal is the only writer and reader of the models' logs, and the store of what is
+// cached from them.
+//
+// A model's log is one subject of the LOG stream. Each write expects the sequence before it, so
+// any number of processes may write without a lock. Each process hears of new entries through
+// the headers that the stream sends on, and asks the stream whenever it has missed any.
+package journal
+
+import (
+	"cmp"
+	"context"
+	"sync"
+	"sync/atomic"
+
+	"github.com/nats-io/nats.go"
+	"go.uber.org/zap"
+
+	"github.com/thresh-ie/thresh/pkg/service/bus"
+)
+
+// Config is what a journal needs.
+type Config struct {
+	Bus    *bus.Bus
+	Logger *zap.Logger
+}
+
+// Journal is a process's view of all logs. It is safe for concurrent use.
+type Journal struct {
+	bus      *bus.Bus
+	logger   *zap.Logger
+	identity string // of the stream, when the journal was opened
+
+	notices *nats.Subscription
+	missed  chan struct{} // says that a notice was lost
+	stop    context.CancelFunc
+	running sync.WaitGroup
+
+	room   atomic.Int64          // bytes of the stream that lessons may still take
+	broken atomic.Pointer[error] // set for good when the stream is not the one that it was
+
+	mu        sync.RWMutex // guards all below, and each log's head and settings
+	logs      map[string]*modelLog
+	heard     uint64        // the heads include every entry up to this sequence
+	noticed   uint64        // the sequence of the last notice
+	run       uint64        // the sequence from which no notice has been lost
+	changed   chan struct{} // closed when a model is created or deleted
+	listeners map[*listener]struct{}
+}
+
+// Open finds the models, and follows their logs until Close.
+func Open(ctx context.Context, config Config) (_ *Journal, err error) {
+	j := &Journal{
+		bus:       config.Bus,
+		logger:    cmp.Or(config.Logger, zap.NewNop()),
+		identity:  bus.Identity(config.Bus.Log),
+		missed:    make(chan struct{}, 1),
+		logs:      map[string]*modelLog{},
+		changed:   make(chan struct{}),
+		listeners: map[*listener]struct{}{},
+	}
+	if j.notices, err = j.bus.Conn.Subscribe(bus.LoggedSubject("*"), j.notice); err != nil {
+		return nil, bus.Classify(err)
+	}
+	if err := retry(ctx, func() error { return j.survey(ctx) }); err != nil {
+		_ = j.notices.Unsubscribe()
+		return nil, err
+	}
+	background, stop := context.WithCancel(context.WithoutCancel(ctx))
+	j.stop = stop
+	j.running.Go(func() { j.keepUp(background) })
+	j.running.Go(func() { j.keepTidy(background) })
+	return j, nil
+}
+
+// Err returns a BrokenLog error once the stream has been made anew or has lost its end.
+// All calls then fail with it.
+func (j *Journal) Err() error {
+	if err := j.broken.Load(); err != nil {
+		return *err
+	}
+	return nil
+}
+
+// Close stops following the logs.
+func (j *Journal) Close() {
+	_ = j.notices.Unsubscribe()
+	j.stop()
+	j.running.Wait()
+}

@@ -1,0 +1,141 @@
+package journal
+
+import (
+	"context"
+	"errors"
+
+	threshv1 "github.com/thresh-ie/thresh/api/thresh/v1"
+	"github.com/thresh-ie/thresh/pkg/fault"
+	"github.com/thresh-ie/thresh/pkg/learn/model"
+)
+
+// Create creates a model.
+func (j *Journal) Create(ctx context.Context, name string, settings *threshv1.Settings) (created *threshv1.Model, err error) {
+	if err := errors.Join(model.CheckName(name), model.CheckSettings(settings)); err != nil {
+		return nil, err
+	}
+	err = j.write(ctx, name, one(
+		func(l *model.Ledger, request model.Request) (*threshv1.LogEntry, error) {
+			if l.Exists() {
+				return nil, fault.New(fault.Exists, "there is already a model named %q", name)
+			}
+			return l.Create(request, settings)
+		},
+		func(l *model.Ledger, _ *threshv1.LogEntry) { created = describe(name, l) }))
+	return created, err
+}
+
+// Configure replaces a model's settings. With ifVersion, it fails as a Conflict if they have
+// changed since that version.
+func (j *Journal) Configure(ctx context.Context, name string, settings *threshv1.Settings, ifVersion uint64) (changed *threshv1.Model, err error) {
+	err = j.change(ctx, name, one(
+		func(l *model.Ledger, request model.Request) (*threshv1.LogEntry, error) {
+			return l.Configure(request, settings, ifVersion)
+		},
+		func(l *model.Ledger, _ *threshv1.LogEntry) { changed = describe(name, l) }))
+	return changed, err
+}
+
+// Rebuild has a model learn its corrections in force afresh, and returns the version that will.
+func (j *Journal) Rebuild(ctx context.Context, name string, passes uint32) (version uint64, err error) {
+	err = j.change(ctx, name, one(
+		func(l *model.Ledger, request model.Request) (*threshv1.LogEntry, error) {
+			return l.Rebuild(request, passes)
+		},
+		func(l *model.Ledger, _ *threshv1.LogEntry) { version = l.Version() }))
+	return version, err
+}
+
+// change is write for a model that must exist.
+func (j *Journal) change(ctx context.Context, name string, plan plan) error {
+	if _, err := j.Current(ctx, name); err != nil {
+		return err
+	}
+	return j.write(ctx, name, plan)
+}
+
+// Model returns a model's name, version, settings and number of corrections, at its log's head.
+func (j *Journal) Model(ctx context.Context, name string) (found *threshv1.Model, err error) {
+	err = j.view(ctx, name, func(l *model.Ledger) { found = describe(name, l) })
+	return found, err
+}
+
+func describe(name string, l *model.Ledger) *threshv1.Model {
+	return &threshv1.Model{Name: name, Version: l.Version(), Settings: l.Settings(), Corrections: int32(l.Corrections())}
+}
+
+// List returns every Model, by name. One whose log is broken has only its name and version.
+func (j *Journal) List(ctx context.Context) ([]*threshv1.Model, error) {
+	if err := retry(ctx, func() error { return j.survey(ctx) }); err != nil {
+		return nil, err
+	}
+	names, _ := j.Models()
+	models := make([]*threshv1.Model, 0, len(names))
+	for _, name := range names {
+		switch found, err := j.Model(ctx, name); {
+		case err == nil:
+			models = append(models, found)
+		case fault.ReasonOf(err) == fault.BrokenLog:
+			models = append(models, &threshv1.Model{Name: name, Version: j.Known(name).Version})
+		case fault.ReasonOf(err) != fault.UnknownModel:
+			return nil, err
+		}
+	}
+	return models, nil
+}
+
+// Cached returns a model's name, version and settings as of Current. It reads one entry when
+// the settings have changed, and otherwise makes no round trip. The settings are shared.
+func (j *Journal) Cached(ctx context.Context, name string) (*threshv1.Model, error) {
+	head, err := j.Current(ctx, name)
+	if err != nil {
+		return nil, err
+	}
+	j.mu.RLock()
+	log := j.logs[name]
+	settings, configured := log.settings, log.configured
+	j.mu.RUnlock()
+	if configured != head.configured {
+		if settings, err = j.settingsAt(ctx, name, head); err != nil {
+			return nil, err
+		}
+		j.mu.Lock()
+		log.settings, log.configured = settings, head.configured
+		j.mu.Unlock()
+	}
+	return &threshv1.Model{Name: name, Version: head.Version, Settings: settings}, nil
+}
+
+// Settings returns the settings of Cached.
+func (j *Journal) Settings(ctx context.Context, name string) (*threshv1.Settings, error) {
+	cached, err := j.Cached(ctx, name)
+	return cached.GetSettings(), err
+}
+
+func (j *Journal) settingsAt(ctx context.Context, name string, head Head) (*threshv1.Settings, error) {
+	entry, err := j.entryAt(ctx, head.configured)
+	switch {
+	case err != nil:
+		return nil, err
+	case entry.GetCreate() != nil:
+		return entry.GetCreate(), nil
+	case entry.GetConfigure() != nil:
+		return entry.GetConfigure(), nil
+	}
+	if err := j.Confirm(ctx, name, head.Version, errors.New("the entry that gave its settings is missing")); err != nil {
+		return nil, err
+	}
+	return j.Settings(ctx, name) // it was deleted meanwhile
+}
+
+// entryAt returns the entry of a version, or nil if it is erased.
+func (j *Journal) entryAt(ctx context.Context, version uint64) (entry *threshv1.LogEntry, err error) {
+	err = retry(ctx, func() error {
+		stored, err := j.askLeader(ctx, map[string]any{"seq": version})
+		if stored.Sequence != 0 {
+			entry, err = Decode(stored.Data)
+		}
+		return err
+	})
+	return entry, err
+}
