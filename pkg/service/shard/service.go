@@ -1,0 +1,106 @@
+package shard
+
+import (
+	"slices"
+	"time"
+
+	"google.golang.org/grpc"
+
+	threshv1 "github.com/thresh-ie/thresh/api/thresh/v1"
+	"github.com/thresh-ie/thresh/pkg/fault"
+)
+
+// HeartbeatInterval is how often a shard that is at work says so to its followers.
+const HeartbeatInterval = 500 * time.Millisecond
+
+const pieceBytes = 1 << 20 // well within gRPC's default limit on a message
+
+// Register serves any number of shards on a gRPC server.
+func Register(server grpc.ServiceRegistrar, shards ...*Shard) {
+	threshv1.RegisterShardServiceServer(server, service{shards: shards})
+}
+
+type service struct {
+	threshv1.UnimplementedShardServiceServer
+	shards []*Shard
+}
+
+type followStream = grpc.ServerStreamingServer[threshv1.FollowResponse]
+
+func (s service) Follow(request *threshv1.FollowRequest, stream followStream) error {
+	err := fault.New(fault.Unavailable, "that shard is no longer at this address")
+	for _, shard := range s.shards {
+		if shard.announcement.Instance == request.GetInstance() {
+			err = shard.follow(request, stream)
+		}
+	}
+	return stream.Send(&threshv1.FollowResponse{Problem: &threshv1.Problem{Reason: string(fault.ReasonOf(err)), Message: err.Error()}})
+}
+
+// follow sends updates until it fails.
+func (s *Shard) follow(request *threshv1.FollowRequest, stream followStream) error {
+	ctx, name, logs := stream.Context(), request.GetModel(), s.config.Journal
+	head, err := logs.Current(ctx, name)
+	if err == nil && head.Created != request.GetCreated() {
+		head, err = logs.Latest(ctx, name)
+	}
+	if err != nil {
+		return err
+	}
+	f := s.attend(name, head)
+	if f == nil || head.Created != request.GetCreated() {
+		return errEnded
+	}
+	heartbeat := time.NewTicker(HeartbeatInterval)
+	defer heartbeat.Stop()
+	for at := (cursor{request.GetVersion(), request.GetDigests()}); ; {
+		next, changed, wanted, err := f.feed.next(at, logs.Known(name).Version)
+		if wanted {
+			f.wake()
+		}
+		switch {
+		case err != nil:
+		case next != nil:
+			at, err = cursor{version: next.version}, send(stream, next.data)
+		default:
+			err = f.await(stream, changed, heartbeat.C)
+		}
+		if err != nil {
+			return err
+		}
+	}
+}
+
+var errEnded = fault.New(fault.Unavailable, "the shard has stopped, or the model was deleted")
+
+// await returns when the feed has changed.
+func (f *fold) await(stream followStream, changed <-chan struct{}, heartbeat <-chan time.Time) error {
+	for {
+		select {
+		case <-changed:
+			return nil
+		case <-f.ctx.Done():
+			return errEnded
+		case <-stream.Context().Done():
+			return stream.Context().Err()
+		case <-heartbeat:
+			if !f.status().working || !f.shard.config.Bus.Conn.IsConnected() {
+				continue
+			}
+			if err := stream.Send(&threshv1.FollowResponse{}); err != nil {
+				return err
+			}
+		}
+	}
+}
+
+func send(stream followStream, update []byte) error {
+	left := len(update)
+	for piece := range slices.Chunk(update, pieceBytes) {
+		left -= len(piece)
+		if err := stream.Send(&threshv1.FollowResponse{Piece: piece, Last: left == 0}); err != nil {
+			return err
+		}
+	}
+	return nil
+}
