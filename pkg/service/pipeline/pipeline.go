@@ -1,0 +1,142 @@
+// Package pipeline holds what gateways and workers both do with documents: queue them, correct
+// them, keep their stored results true to the log, and erase them.
+package pipeline
+
+import (
+	"cmp"
+	"context"
+	"sync"
+
+	"github.com/nats-io/nats.go"
+	"github.com/prometheus/client_golang/prometheus"
+	"github.com/prometheus/client_golang/prometheus/promauto"
+	"go.uber.org/zap"
+
+	threshv1 "github.com/thresh-ie/thresh/api/thresh/v1"
+	"github.com/thresh-ie/thresh/pkg/fault"
+	"github.com/thresh-ie/thresh/pkg/service/bus"
+	"github.com/thresh-ie/thresh/pkg/service/dead"
+	"github.com/thresh-ie/thresh/pkg/service/journal"
+	"github.com/thresh-ie/thresh/pkg/service/queue"
+	"github.com/thresh-ie/thresh/pkg/service/replica"
+	"github.com/thresh-ie/thresh/pkg/service/results"
+	"github.com/thresh-ie/thresh/pkg/service/scan"
+	"github.com/thresh-ie/thresh/pkg/text/read"
+	"github.com/thresh-ie/thresh/pkg/wire"
+)
+
+// Config is what a pipeline works with. Logger and Registry may be nil.
+type Config struct {
+	Bus      *bus.Bus
+	Journal  *journal.Journal
+	Replicas *replica.Set
+	Logger   *zap.Logger
+	Registry prometheus.Registerer
+}
+
+// Pipeline is shared by the roles of one process. It is safe for concurrent use.
+type Pipeline struct {
+	Config
+	Results *results.Store
+	Dead    *dead.Letters
+
+	writer                 *queue.Writer
+	documents, corrections *scan.Reader
+	state                  *scan.Bucket
+	settlements            sync.Map // *settlement by model
+	submitted              *prometheus.CounterVec
+}
+
+// New returns a pipeline. It starts nothing.
+func New(config Config) *Pipeline {
+	config.Logger = cmp.Or(config.Logger, zap.NewNop())
+	b := config.Bus
+	return &Pipeline{
+		Config: config, Results: results.New(b), Dead: dead.New(b, config.Registry),
+		writer: queue.NewWriter(b), documents: scan.New(b, b.Documents), corrections: scan.New(b, b.Corrections), state: scan.NewBucket(b, b.State),
+		submitted: promauto.With(config.Registry).NewCounterVec(prometheus.CounterOpts{
+			Name: "thresh_submitted_documents_total", Help: "Documents that were queued through the API.",
+		}, []string{"model"}),
+	}
+}
+
+// ReadOptions returns a model's choices about reading.
+func ReadOptions(settings *threshv1.Settings) read.Options {
+	return read.Options{ArticleOnly: settings.GetArticleOnly()}
+}
+
+// Submit reads and queues documents, and returns their ids when they are on disk. If one is
+// refused, none is queued. A feed or mbox gives an id for each entry.
+func (p *Pipeline) Submit(ctx context.Context, name string, inputs []*threshv1.Input) (ids []string, err error) {
+	settings, err := p.Journal.Settings(ctx, name)
+	if err != nil {
+		return nil, err
+	}
+	ids, messages := make([]string, 0, len(inputs)), make([]*nats.Msg, 0, len(inputs))
+	for i, in := range inputs {
+		items, err := queue.Read(in, ReadOptions(settings))
+		if err != nil {
+			return nil, fault.InItem(i, err)
+		}
+		queued, err := queue.Parcel{Items: items, Meta: in.GetMeta()}.Messages(name)
+		if err != nil {
+			return nil, fault.InItem(i, err)
+		}
+		messages = append(messages, queued...)
+		for _, item := range items {
+			ids = append(ids, item.ID)
+		}
+	}
+	if err := p.writer.Write(ctx, messages); err != nil {
+		return nil, err
+	}
+	p.submitted.WithLabelValues(name).Add(float64(len(ids)))
+	return ids, nil
+}
+
+// Reextract queues a model's stored documents again, and returns their number. Each gets a new
+// result unless the newest version made the one that it has.
+func (p *Pipeline) Reextract(ctx context.Context, name string) (documents int, err error) {
+	const batchMessages, batchBytes = 256, 4 << 20
+	if _, err := p.Journal.Head(ctx, name); err != nil {
+		return 0, err
+	}
+	var batch []*nats.Msg
+	bytes := 0
+	for stored, err := range p.Results.All(ctx, name) {
+		if err != nil {
+			return 0, err
+		}
+		doc, err := wire.ToDocument(stored)
+		if err != nil {
+			return 0, err
+		}
+		messages, err := queue.Parcel{
+			Items: []read.Item{{ID: stored.GetId(), Document: doc}},
+			Meta:  stored.GetMeta(), Protobuf: stored.Protobuf, Revision: stored.GetRevision(), Again: true,
+		}.Messages(name)
+		if err != nil {
+			return 0, err
+		}
+		batch, bytes, documents = append(batch, messages...), bytes+len(messages[0].Data), documents+1
+		if len(batch) == batchMessages || bytes > batchBytes {
+			if err := p.writer.Write(ctx, batch); err != nil {
+				return 0, err
+			}
+			batch, bytes = nil, 0
+		}
+	}
+	return documents, p.writer.Write(ctx, batch)
+}
+
+// Safely turns a panic in work into an error with the reason fault.Crashed.
+func (p *Pipeline) Safely(work func() error) (err error) {
+	defer func() {
+		if cause := recover(); cause != nil {
+			// The value may quote the document, so it goes to the caller and not to the log.
+			p.Logger.Error("recovered from a panic", zap.Stack("stack"))
+			err = fault.New(fault.Crashed, "processing it caused a panic: %v", cause)
+		}
+	}()
+	return work()
+}

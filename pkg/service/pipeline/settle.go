@@ -1,0 +1,146 @@
+package pipeline
+
+import (
+	"context"
+	"slices"
+	"strconv"
+	"time"
+
+	"go.uber.org/zap"
+
+	"github.com/thresh-ie/thresh/pkg/fault"
+	"github.com/thresh-ie/thresh/pkg/learn/model"
+	"github.com/thresh-ie/thresh/pkg/service/bus"
+	"github.com/thresh-ie/thresh/pkg/service/results"
+	"github.com/thresh-ie/thresh/pkg/wire"
+)
+
+// Stored results follow the log. For each model, the state bucket holds a version up to which
+// every corrected document has been published again. It may lag, since the work can be repeated.
+
+const (
+	settleBatch  = 128
+	saveInterval = 5 * time.Second
+)
+
+func settledKey(name string) string { return "settled." + name }
+
+// settlement is how far this process knows a model's results to be settled.
+type settlement struct {
+	turn    chan struct{} // held while settling; guards the rest
+	version uint64
+	synced  time.Time // with the state bucket
+}
+
+// Settle returns when a version is live, and the stored results of the documents corrected or
+// undone up to it say so.
+func (p *Pipeline) Settle(ctx context.Context, name string, version uint64) error {
+	if _, err := p.Replicas.Get(ctx, name, version); err != nil {
+		return err
+	}
+	return p.Republish(ctx, name, version)
+}
+
+// Republish is Settle that waits for the version only if a stored result needs it.
+func (p *Pipeline) Republish(ctx context.Context, name string, version uint64) error {
+	entry, _ := p.settlements.LoadOrStore(name, &settlement{turn: make(chan struct{}, 1)})
+	s := entry.(*settlement)
+	for {
+		behind, err := p.republishLive(ctx, name, version, s)
+		if err != nil || !behind {
+			return err
+		}
+		if _, err := p.Replicas.Get(ctx, name, version); err != nil { // without the turn, which others may need
+			return err
+		}
+	}
+}
+
+// republishLive stops, and says so, if it needs a version that is not live.
+func (p *Pipeline) republishLive(ctx context.Context, name string, version uint64, s *settlement) (behind bool, err error) {
+	select {
+	case s.turn <- struct{}{}:
+		defer func() { <-s.turn }()
+	case <-ctx.Done():
+		return false, bus.Classify(ctx.Err())
+	}
+	due := time.Since(s.synced) > saveInterval
+	if due && s.version < version {
+		saved, _, err := p.state.Get(ctx, settledKey(name))
+		if err != nil {
+			return false, err
+		}
+		s.version = max(s.version, parseVersion(saved))
+	}
+	if s.version >= version {
+		return false, nil
+	}
+	touched, _, err := p.Journal.Touched(ctx, name, s.version)
+	if err != nil {
+		return false, err
+	}
+	for ids := range slices.Chunk(touched, settleBatch) {
+		if behind, err := p.republish(ctx, name, ids, version); behind || err != nil {
+			return behind, err
+		}
+	}
+	if s.version = version; due || len(touched) > settleBatch {
+		s.synced = time.Now()
+		err := p.state.Change(ctx, settledKey(name), func(saved []byte, _ bool) ([]byte, error) {
+			return strconv.AppendUint(nil, max(version, parseVersion(saved)), 10), nil
+		})
+		if err != nil {
+			p.Logger.Warn("cannot note how far results are settled", zap.String("model", name), zap.Error(err))
+		}
+	}
+	return false, nil
+}
+
+func parseVersion(value []byte) uint64 {
+	version, _ := strconv.ParseUint(string(value), 10, 64) // from zero, all is done again
+	return version
+}
+
+func (p *Pipeline) republish(ctx context.Context, name string, ids []string, version uint64) (behind bool, err error) {
+	found, err := p.Results.Lookup(ctx, name, ids)
+	if err != nil {
+		return false, err
+	}
+	var drafts []*results.Draft
+	for _, id := range ids {
+		stored, ok := found[id]
+		if !ok || stored.GetForgotten() || stored.GetModelVersion() >= version {
+			continue
+		}
+		live, err := p.Replicas.Get(ctx, name, 0)
+		if err != nil || live.Version() < version {
+			return true, err
+		}
+		err = p.Safely(func() error {
+			draft, err := extractAgain(live, stored)
+			if err == nil {
+				drafts = append(drafts, draft)
+			}
+			return err
+		})
+		if fault.ReasonOf(err) == fault.Unavailable {
+			return false, err
+		} else if err != nil { // it would fail for ever, and hold up all later corrections
+			p.Logger.Error("cannot publish a corrected result", zap.String("model", name), zap.String("cursor", stored.GetCursor()), zap.String("reason", string(fault.ReasonOf(err))))
+		}
+	}
+	return false, p.Results.PublishExact(ctx, drafts)
+}
+
+func extractAgain(live *model.Replica, stored results.Stored) (*results.Draft, error) {
+	doc, err := wire.ToDocument(stored)
+	if err != nil {
+		return nil, err
+	}
+	result, err := live.Extract(doc)
+	if err != nil {
+		return nil, err
+	}
+	result.Id, result.Meta, result.Revision = stored.GetId(), stored.GetMeta(), stored.GetRevision()
+	return results.NewDraft(result, stored.Protobuf, results.Recorrected)
+}

@@ -1,0 +1,188 @@
+package worker
+
+import (
+	"cmp"
+	"context"
+	"slices"
+	"time"
+
+	"github.com/thresh-ie/thresh/pkg/fault"
+	"github.com/thresh-ie/thresh/pkg/learn/model"
+	"github.com/thresh-ie/thresh/pkg/service/bus"
+	"github.com/thresh-ie/thresh/pkg/service/dead"
+	"github.com/thresh-ie/thresh/pkg/service/pipeline"
+	"github.com/thresh-ie/thresh/pkg/service/queue"
+	"github.com/thresh-ie/thresh/pkg/service/results"
+	"github.com/thresh-ie/thresh/pkg/text/read"
+)
+
+// batch is some documents of one model. Batches are extracted side by side, and written in the
+// order in which they were taken.
+type batch struct {
+	*lane
+	deliveries []*queue.Delivery
+	turn       <-chan struct{} // closed when it may write
+
+	head    uint64 // of the model's log, after the documents were stored
+	live    *model.Replica
+	version uint64 // of live, before the first extraction
+	options read.Options
+
+	drafts                        [][]*results.Draft // for each delivery
+	reading, extracting, encoding time.Duration
+}
+
+func newBatch(l *lane, deliveries []*queue.Delivery, turn <-chan struct{}) *batch {
+	slices.SortFunc(deliveries, func(a, b *queue.Delivery) int { return cmp.Compare(a.Sequence, b.Sequence) })
+	return &batch{lane: l, deliveries: deliveries, turn: turn, drafts: make([][]*results.Draft, len(deliveries))}
+}
+
+// process acknowledges each delivery once its results or its dead letter are on disk, and
+// hands back the others.
+func (b *batch) process(ctx context.Context) error {
+	release := queue.Hold(b.deliveries...)
+	failures, err := b.extractAll(ctx)
+	<-b.turn
+	var overtaken map[string]bool
+	if err == nil {
+		overtaken, err = b.write(ctx)
+	}
+	if err != nil {
+		release()
+		for _, d := range b.deliveries {
+			d.HandBack(0)
+		}
+		return err
+	}
+	for i, failure := range failures {
+		if failure != nil && isPermanent(failure) {
+			failures[i] = b.giveUpOn(ctx, dead.Document, b.deliveries[i], queue.IDOf(b.deliveries[i].Header, b.deliveries[i].Data), failure)
+		}
+	}
+	release()
+	for i, d := range b.deliveries {
+		switch {
+		case failures[i] != nil:
+			d.HandBack(time.Second)
+			err = failures[i]
+		case !slices.ContainsFunc(b.drafts[i], func(draft *results.Draft) bool { return overtaken[draft.GetId()] }):
+			d.Done()
+		case d.Repeated: // the shards may be down
+			d.HandBack(time.Second)
+		default:
+			d.HandBack(0)
+		}
+	}
+	b.metrics.observe(b)
+	return err
+}
+
+func (b *batch) extractAll(ctx context.Context) (failures []error, err error) {
+	if b.head, err = b.Journal.Head(ctx, b.model); err != nil {
+		return nil, err
+	}
+	if b.live, err = b.catchUp(ctx, b.head); err != nil {
+		return nil, err
+	}
+	b.version, b.options = b.live.Version(), pipeline.ReadOptions(b.live.Settings())
+	return b.guard.run(ctx, b.Bus.Documents, b.model, b.deliveries, b.extract)
+}
+
+// extract makes the drafts of one delivery: all, or none.
+func (b *batch) extract(i int) error {
+	d, clock := b.deliveries[i], time.Now()
+	lap := func(total *time.Duration) {
+		elapsed := time.Since(clock)
+		*total, clock = *total+elapsed, clock.Add(elapsed)
+	}
+	if b.config.beforeReading != nil {
+		b.config.beforeReading(d.Data)
+	}
+	parcel, err := queue.Open(d.Header, d.Data, b.options)
+	if lap(&b.reading); err != nil {
+		return err
+	}
+	cause := results.Arrived
+	if parcel.Again {
+		if cause = results.Reextracted; b.version < b.head {
+			return fault.New(fault.Unavailable, "documents wait to be extracted again by version %d, and %d is live", b.head, b.version)
+		}
+	}
+	drafts := make([]*results.Draft, len(parcel.Items))
+	for j, item := range parcel.Items {
+		result, err := b.live.Extract(item.Document)
+		if lap(&b.extracting); err != nil {
+			return err
+		}
+		result.Id, result.Meta, result.Revision = item.ID, parcel.Meta, min(cmp.Or(parcel.Revision, d.Sequence), d.Sequence)
+		drafts[j], err = results.NewDraft(result, parcel.Protobuf, cause)
+		if lap(&b.encoding); err != nil {
+			return err
+		}
+	}
+	b.drafts[i] = drafts
+	return nil
+}
+
+// write publishes the drafts. It returns the ids of documents that were corrected meanwhile:
+// whoever publishes corrected results may have looked for theirs too early.
+func (b *batch) write(ctx context.Context) (overtaken map[string]bool, err error) {
+	began := time.Now()
+	repeats, err := b.Results.Publish(ctx, slices.Concat(b.drafts...))
+	if err == nil && len(repeats) > 0 {
+		if err = b.findRivals(ctx, repeats); err == nil {
+			err = b.Results.PublishExact(ctx, repeats)
+		}
+	}
+	if fault.ReasonOf(err) == fault.Full {
+		return nil, fault.New(fault.Full, "the stream of results is full, so documents wait; is a consumer holding results back? %w", err)
+	} else if err != nil {
+		return nil, err
+	}
+	b.metrics.stage("publish").Observe(time.Since(began).Seconds())
+
+	head, err := b.Journal.Head(ctx, b.model)
+	if fault.ReasonOf(err) == fault.UnknownModel { // deleted meanwhile, perhaps before these results were there
+		return nil, cmp.Or(b.Results.DeleteModel(ctx, b.model), err)
+	}
+	if err != nil || head == b.version {
+		return nil, err
+	}
+	touched, _, err := b.Journal.Touched(ctx, b.model, b.version)
+	overtaken = make(map[string]bool, len(touched))
+	for _, id := range touched {
+		overtaken[id] = true
+	}
+	return overtaken, err
+}
+
+// giveUpOn makes a dead letter of a delivery.
+func (l *lane) giveUpOn(ctx context.Context, kind string, d *queue.Delivery, id string, cause error) error {
+	stream := l.streamOf(kind)
+	sequence, err := l.Dead.Add(ctx, dead.Letter{
+		Model: l.model, Kind: kind, ID: id, Header: d.Header, Body: d.Data, Cause: cause, Origin: bus.Origin(stream, d.Sequence),
+	})
+	if err != nil {
+		return err
+	}
+	if forgotten, err := l.forgotten(ctx, kind, d, id); err != nil {
+		return err
+	} else if forgotten {
+		if _, err := l.Dead.Erase(ctx, sequence); err != nil {
+			return err
+		}
+	}
+	if fault.ReasonOf(cause) == fault.Crashed {
+		return l.guard.close(ctx, stream, l.model, d.Sequence)
+	}
+	return nil
+}
+
+// forgotten says whether a delivery's document was forgotten after the delivery was stored.
+func (l *lane) forgotten(ctx context.Context, kind string, d *queue.Delivery, id string) (bool, error) {
+	horizon, err := l.Results.Buried(ctx, l.model, id)
+	if kind == dead.Correction {
+		return d.Sequence <= horizon.Corrections, err
+	}
+	return d.Sequence <= horizon.Documents, err
+}

@@ -1,0 +1,87 @@
+package worker
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"time"
+
+	"github.com/thresh-ie/thresh/pkg/service/bus"
+	"github.com/thresh-ie/thresh/pkg/service/dead"
+	"github.com/thresh-ie/thresh/pkg/service/pipeline"
+	"github.com/thresh-ie/thresh/pkg/service/queue"
+	"github.com/thresh-ie/thresh/pkg/wire"
+)
+
+// takeCorrection waits for the model's next correction, and logs it or gives up on it.
+func (l *lane) takeCorrection(ctx context.Context) error {
+	d, err := l.corrections.Next(ctx)
+	if d == nil {
+		return err
+	}
+	release, began := queue.Hold(d), time.Now()
+	id, outcome, err := l.correct(l.working, d)
+	if err != nil && isPermanent(err) {
+		outcome, err = "dead", l.giveUpOn(l.working, dead.Correction, d, id, err)
+	}
+	if release(); err != nil {
+		d.HandBack(0)
+		return err
+	}
+	d.Done()
+	l.metrics.corrections.WithLabelValues(l.model, outcome).Inc()
+	l.metrics.stage("correct").Observe(time.Since(began).Seconds())
+	return nil
+}
+
+// correct returns the document's id, as far as it is known, and what became of the correction.
+func (l *lane) correct(ctx context.Context, d *queue.Delivery) (id, outcome string, err error) {
+	settings, err := l.Journal.Settings(ctx, l.model)
+	if err != nil {
+		return "", "", err
+	}
+	var resolved pipeline.Resolved
+	resolve := func() error { return nil }
+	failures, err := l.guard.run(ctx, l.Bus.Corrections, l.model, []*queue.Delivery{d}, func(int) error {
+		c, err := queue.OpenCorrection(d.Header, d.Data)
+		if err != nil {
+			return err
+		}
+		// With this key the log ignores another delivery of the same message.
+		id, c.IdempotencyKey = queue.CorrectedID(c), cmp.Or(c.GetIdempotencyKey(), bus.Origin(l.Bus.Corrections, d.Sequence))
+		step := func() (err error) {
+			resolved, err = l.Resolve(ctx, l.model, c, pipeline.ReadOptions(settings))
+			return err
+		}
+		if queue.HasDocument(c) {
+			return step()
+		}
+		resolve = step // it may wait for documents, which must not wait for the guard in turn
+		return nil
+	})
+	if err != nil {
+		return "", "", err
+	}
+	if errors.Is(failures[0], wire.ErrTeachesNothing) {
+		return id, "ignored", nil
+	}
+	if err := cmp.Or(failures[0], resolve()); err != nil {
+		return cmp.Or(id, queue.IDOf(d.Header, d.Data)), "", err
+	}
+	outcome = "learned"
+	err = l.Safely(func() error {
+		response, err := l.Teach(ctx, l.model, []pipeline.Resolved{resolved}, false)
+		if err == nil && response.GetReceipts()[0].GetDuplicate() {
+			outcome = "repeated"
+		}
+		return err
+	})
+	if err != nil {
+		return id, "", err
+	}
+	forgotten, err := l.forgotten(ctx, dead.Correction, d, resolved.ID)
+	if forgotten { // while this worker held it
+		_, _, err = l.Journal.Forget(ctx, l.model, resolved.ID)
+	}
+	return id, outcome, err
+}
