@@ -31,7 +31,11 @@ func (b Balanced) Settled() int32 { return int32(math.Floor(Log(b.Slack/(1-b.Sla
 
 // Learn trains one column of a store on one example.
 func (b Balanced) Learn(s *Store, column int, keys []uint32, positive bool) {
-	miss := Error(s.Sum(keys, column), positive)
+	b.Correct(s, column, keys, Error(s.Sum(keys, column), positive))
+}
+
+// Correct is Learn for an error, from -1 to 1, that the caller has measured.
+func (b Balanced) Correct(s *Store, column int, keys []uint32, miss float64) {
 	if math.Abs(miss) < b.Slack {
 		return
 	}
