@@ -1,7 +1,10 @@
 package bus
 
 import (
+	"strconv"
 	"strings"
+
+	"github.com/nats-io/nats.go"
 
 	"github.com/thresh-ie/thresh/pkg/text/document"
 )
@@ -56,4 +59,15 @@ func ModelOf(subject string) string {
 		model, _, _ = strings.Cut(model, ".")
 	}
 	return model
+}
+
+// HeaderNumber returns a header's last value as a number, or zero. The server's own headers
+// come after the publisher's.
+func HeaderNumber(header nats.Header, name string) uint64 {
+	values := header[name]
+	if len(values) == 0 {
+		return 0
+	}
+	number, _ := strconv.ParseUint(values[len(values)-1], 10, 64)
+	return number
 }

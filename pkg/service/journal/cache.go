@@ -12,6 +12,7 @@ import (
 
 	"github.com/thresh-ie/thresh/pkg/fault"
 	"github.com/thresh-ie/thresh/pkg/service/bus"
+	"github.com/thresh-ie/thresh/pkg/service/scan"
 )
 
 const (
@@ -27,16 +28,17 @@ const (
 // overwritten.
 type Cache struct {
 	bus    *bus.Bus
+	stream *scan.Reader
 	prefix string
 }
 
 // Cache returns the cache of the model that a version created.
 func (j *Journal) Cache(name string, created uint64) Cache {
-	return Cache{j.bus, bus.CheckpointSubject(name + "." + strconv.FormatUint(created, 10) + ".")}
+	return Cache{j.bus, scan.New(j.bus, j.bus.Checkpoints), bus.CheckpointSubject(name + "." + strconv.FormatUint(created, 10) + ".")}
 }
 
 // Section returns the part of the cache whose keys begin with a token.
-func (c Cache) Section(token string) Cache { return Cache{c.bus, c.prefix + token + "."} }
+func (c Cache) Section(token string) Cache { return Cache{c.bus, c.stream, c.prefix + token + "."} }
 
 // Save stores a value, unless its key is taken.
 func (c Cache) Save(ctx context.Context, key string, value []byte) error {
@@ -63,20 +65,22 @@ func (c Cache) Save(ctx context.Context, key string, value []byte) error {
 func (c Cache) Load(ctx context.Context, key string) ([]byte, error) {
 	var value []byte
 	var first nats.Header
-	for after, more := uint64(0), true; more; {
-		var page []bus.Stored
+	for next := uint64(1); first == nil || uint64(len(value)) < bus.HeaderNumber(first, headerLength); {
+		var page []*scan.Message
 		err := retry(ctx, func() (err error) {
-			page, more, err = c.bus.ReadPage(ctx, bus.CheckpointsStream, c.prefix+key, after)
+			page, err = c.stream.Page(ctx, c.prefix+key, next)
 			return err
 		})
 		if err != nil {
 			return nil, err
+		} else if len(page) == 0 {
+			break
 		}
 		for _, piece := range page {
-			if after == 0 {
+			if first == nil {
 				first = piece.Header
 			}
-			value, after = append(value, piece.Data...), piece.Sequence
+			value, next = append(value, piece.Data...), piece.Sequence+1
 		}
 	}
 	if first == nil {
@@ -91,10 +95,12 @@ func (c Cache) Load(ctx context.Context, key string) ([]byte, error) {
 
 // Keys lists the keys in order.
 func (c Cache) Keys(ctx context.Context) (keys []string, err error) {
-	err = insist(ctx, func(ctx context.Context) error {
+	err = retry(ctx, func() error {
+		ctx, cancel := context.WithTimeout(ctx, bus.RequestTimeout)
+		defer cancel()
 		info, err := c.bus.Checkpoints.Info(ctx, jetstream.WithSubjectFilter(c.prefix+">"))
 		if err != nil {
-			return err
+			return bus.Classify(err)
 		}
 		for subject := range info.State.Subjects {
 			keys = append(keys, strings.TrimPrefix(subject, c.prefix))
@@ -107,9 +113,7 @@ func (c Cache) Keys(ctx context.Context) (keys []string, err error) {
 
 // Delete removes a value, if there is one.
 func (c Cache) Delete(ctx context.Context, key string) error {
-	return insist(ctx, func(ctx context.Context) error {
-		return c.bus.Checkpoints.Purge(ctx, jetstream.WithPurgeSubject(c.prefix+key))
-	})
+	return retry(ctx, func() error { return c.stream.Purge(ctx, c.prefix+key, 0) })
 }
 
 // Clear removes all values.

@@ -7,7 +7,6 @@ import (
 	"slices"
 	"time"
 
-	"github.com/nats-io/nats.go/jetstream"
 	"go.uber.org/zap"
 	"google.golang.org/protobuf/types/known/timestamppb"
 
@@ -15,6 +14,7 @@ import (
 	"github.com/thresh-ie/thresh/pkg/fault"
 	"github.com/thresh-ie/thresh/pkg/learn/model"
 	"github.com/thresh-ie/thresh/pkg/service/bus"
+	"github.com/thresh-ie/thresh/pkg/service/scan"
 )
 
 // Forget and Delete first log what they will remove, and then remove it. No writer appends
@@ -98,13 +98,8 @@ func (j *Journal) erase(ctx context.Context, forget uint64) error {
 		return err
 	}
 	for _, doomed := range entry.GetForget().GetEntries() {
-		failure := timed(ctx, func(ctx context.Context) error { return j.bus.Log.SecureDeleteMsg(ctx, doomed.GetVersion()) })
-		if failure == nil {
-			continue
-		}
-		// The client reports one that is already gone like any other failure.
-		if left, err := j.entryAt(ctx, doomed.GetVersion()); left != nil || err != nil {
-			return failure
+		if _, err := j.stream.Erase(ctx, doomed.GetVersion()); err != nil {
+			return err
 		}
 	}
 	return nil
@@ -112,27 +107,28 @@ func (j *Journal) erase(ctx context.Context, forget uint64) error {
 
 // purge removes all that a deleted model left before its last entry.
 func (j *Journal) purge(ctx context.Context, name string, head Head) error {
-	err := timed(ctx, func(ctx context.Context) error {
-		return j.bus.Log.Purge(ctx, jetstream.WithPurgeSubject(bus.LogSubject(name)), jetstream.WithPurgeSequence(head.Version))
-	})
-	if err != nil {
+	if err := j.stream.Purge(ctx, bus.LogSubject(name), head.Version); err != nil {
 		return err
 	}
 	if err := j.Cache(name, head.Created).Clear(ctx); err != nil {
 		return err
 	}
-	return timed(ctx, func(ctx context.Context) error {
-		places, err := j.bus.JS.Stream(ctx, "KV_"+j.bus.Places.Bucket())
-		if err != nil {
-			return err
-		}
-		// Places that are stored from now on may belong to a new model of this name.
-		end := jetstream.WithPurgeSequence(places.CachedInfo().State.LastSeq + 1)
-		if latest, err := j.refresh(ctx, name); err != nil || latest != head || places.CachedInfo().State.Msgs == 0 {
-			return err
-		}
-		return places.Purge(ctx, jetstream.WithPurgeSubject("$KV."+j.bus.Places.Bucket()+"."+name+".>"), end)
-	})
+	return j.purgePlaces(ctx, name, head)
+}
+
+func (j *Journal) purgePlaces(ctx context.Context, name string, head Head) error {
+	ctx, cancel := context.WithTimeout(ctx, bus.RequestTimeout)
+	defer cancel()
+	places, err := j.bus.JS.Stream(ctx, "KV_"+j.bus.Places.Bucket())
+	if err != nil {
+		return err
+	}
+	// Places that are stored after this look may belong to a new model of the same name.
+	stored := places.CachedInfo().State
+	if latest, err := j.refresh(ctx, name); err != nil || latest != head || stored.Msgs == 0 {
+		return err
+	}
+	return scan.New(j.bus, places).Purge(ctx, "$KV."+j.bus.Places.Bucket()+"."+name+".>", stored.LastSeq+1)
 }
 
 // keepTidy finishes the removals of processes that died, and frees the ledgers of deleted models.

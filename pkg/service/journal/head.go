@@ -2,13 +2,11 @@ package journal
 
 import (
 	"context"
-	"encoding/json"
 	"errors"
 	"slices"
 	"strconv"
 
 	"github.com/nats-io/nats.go"
-	"github.com/nats-io/nats.go/jetstream"
 
 	threshv1 "github.com/thresh-ie/thresh/api/thresh/v1"
 	"github.com/thresh-ie/thresh/pkg/fault"
@@ -109,40 +107,13 @@ func (j *Journal) refresh(ctx context.Context, name string) (Head, error) {
 	if err := errors.Join(j.Err(), model.CheckName(name)); err != nil {
 		return Head{}, err
 	}
-	last, err := j.askLeader(ctx, map[string]any{"last_by_subj": bus.LogSubject(name)})
-	if last.Sequence == 0 {
+	last, err := j.stream.Last(ctx, bus.LogSubject(name))
+	if last == nil {
 		return Head{}, err
 	}
 	head := headOf(last.Sequence, last.Header)
 	j.advance(name, head)
 	return head, nil
-}
-
-// askLeader gets one message, or the zero Stored if there is none. The client's own calls would
-// take the answer of any replica.
-func (j *Journal) askLeader(ctx context.Context, query map[string]any) (bus.Stored, error) {
-	body, _ := json.Marshal(query)
-	reply, err := request(ctx, func(ctx context.Context) (*nats.Msg, error) {
-		return j.bus.Conn.RequestWithContext(ctx, "$JS.API.STREAM.MSG.GET."+bus.LogStream, body)
-	})
-	if err != nil {
-		return bus.Stored{}, bus.Classify(err)
-	}
-	var response struct {
-		Error   *jetstream.APIError
-		Message struct {
-			Seq        uint64
-			Hdrs, Data []byte
-		}
-	}
-	switch err := json.Unmarshal(reply.Data, &response); {
-	case err != nil:
-		return bus.Stored{}, bus.Classify(err)
-	case response.Error != nil && response.Error.ErrorCode != jetstream.JSErrCodeMessageNotFound:
-		return bus.Stored{}, bus.Classify(response.Error)
-	}
-	header, _ := nats.DecodeHeadersMsg(response.Message.Hdrs) // an entry without any is found out when it is read
-	return bus.Stored{Sequence: response.Message.Seq, Header: header, Data: response.Message.Data}, nil
 }
 
 // advance takes note of a head, unless a later one is known.

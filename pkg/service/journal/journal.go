@@ -16,6 +16,7 @@ import (
 	"go.uber.org/zap"
 
 	"github.com/thresh-ie/thresh/pkg/service/bus"
+	"github.com/thresh-ie/thresh/pkg/service/scan"
 )
 
 // Config is what a journal needs.
@@ -27,6 +28,7 @@ type Config struct {
 // Journal is a process's view of all logs. It is safe for concurrent use.
 type Journal struct {
 	bus      *bus.Bus
+	stream   *scan.Reader
 	logger   *zap.Logger
 	identity string // of the stream, when the journal was opened
 
@@ -51,6 +53,7 @@ type Journal struct {
 func Open(ctx context.Context, config Config) (_ *Journal, err error) {
 	j := &Journal{
 		bus:       config.Bus,
+		stream:    scan.New(config.Bus, config.Bus.Log),
 		logger:    cmp.Or(config.Logger, zap.NewNop()),
 		identity:  bus.Identity(config.Bus.Log),
 		missed:    make(chan struct{}, 1),

@@ -131,8 +131,8 @@ func (j *Journal) settingsAt(ctx context.Context, name string, head Head) (*thre
 // entryAt returns the entry of a version, or nil if it is erased.
 func (j *Journal) entryAt(ctx context.Context, version uint64) (entry *threshv1.LogEntry, err error) {
 	err = retry(ctx, func() error {
-		stored, err := j.askLeader(ctx, map[string]any{"seq": version})
-		if stored.Sequence != 0 {
+		stored, err := j.stream.Next(ctx, ">", version)
+		if stored != nil && stored.Sequence == version {
 			entry, err = Decode(stored.Data)
 		}
 		return err

@@ -9,6 +9,7 @@ import (
 	threshv1 "github.com/thresh-ie/thresh/api/thresh/v1"
 	"github.com/thresh-ie/thresh/pkg/fault"
 	"github.com/thresh-ie/thresh/pkg/service/bus"
+	"github.com/thresh-ie/thresh/pkg/service/scan"
 )
 
 // Entry is a log entry as it was read.
@@ -36,7 +37,7 @@ func Decode(data []byte) (*threshv1.LogEntry, error) {
 // whole is for the visitor to check.
 func (j *Journal) Read(ctx context.Context, name string, after, until uint64, visit func(Entry) error) error {
 	for after < until {
-		var page []bus.Stored
+		var page []*scan.Message
 		err := retry(ctx, func() (err error) {
 			page, err = j.nextPage(ctx, name, after)
 			return err
@@ -59,25 +60,15 @@ func (j *Journal) Read(ctx context.Context, name string, after, until uint64, vi
 }
 
 // nextPage returns at least one entry after a version that is known not to be the last.
-func (j *Journal) nextPage(ctx context.Context, name string, after uint64) ([]bus.Stored, error) {
+func (j *Journal) nextPage(ctx context.Context, name string, after uint64) ([]*scan.Message, error) {
 	if err := j.Err(); err != nil {
 		return nil, err
 	}
-	page, _, err := j.bus.ReadPage(ctx, bus.LogStream, bus.LogSubject(name), after)
-	if len(page) > 0 {
-		return page, nil
+	page, err := j.stream.Page(ctx, bus.LogSubject(name), after+1)
+	if len(page) == 0 && err == nil {
+		err = j.lostEnd(name)
 	}
-	// The replica that was asked lags, or is gone.
-	next, leaderErr := j.askLeader(ctx, map[string]any{"next_by_subj": bus.LogSubject(name), "seq": after + 1})
-	switch {
-	case leaderErr != nil:
-		return nil, leaderErr
-	case next.Sequence != 0:
-		return []bus.Stored{next}, nil
-	case err != nil:
-		return nil, err
-	}
-	return nil, j.lostEnd(name)
+	return page, err
 }
 
 // lostEnd is the error for a log whose leader lacks an entry that was stored. In a cluster that

@@ -21,21 +21,3 @@ func retry(ctx context.Context, step func() error) error {
 		}
 	}
 }
-
-// request runs one call to JetStream, within a timeout of its own.
-func request[T any](ctx context.Context, call func(context.Context) (T, error)) (T, error) {
-	ctx, cancel := context.WithTimeout(ctx, bus.RequestTimeout)
-	defer cancel()
-	return call(ctx)
-}
-
-// timed is request for a call that has no result.
-func timed(ctx context.Context, call func(context.Context) error) error {
-	_, err := request(ctx, func(ctx context.Context) (struct{}, error) { return struct{}{}, call(ctx) })
-	return err
-}
-
-// insist retries a timed call.
-func insist(ctx context.Context, call func(context.Context) error) error {
-	return retry(ctx, func() error { return bus.Classify(timed(ctx, call)) })
-}

@@ -99,7 +99,9 @@ func (j *Journal) survey(ctx context.Context) error {
 
 // inspect checks the stream's identity, and notes its room.
 func (j *Journal) inspect(ctx context.Context, options ...jetstream.StreamInfoOpt) (*jetstream.StreamInfo, error) {
-	info, err := request(ctx, func(ctx context.Context) (*jetstream.StreamInfo, error) { return j.bus.Log.Info(ctx, options...) })
+	ctx, cancel := context.WithTimeout(ctx, bus.RequestTimeout)
+	defer cancel()
+	info, err := j.bus.Log.Info(ctx, options...)
 	switch {
 	case err != nil:
 		return nil, bus.Classify(err)

@@ -11,7 +11,6 @@ import (
 	"time"
 
 	"github.com/nats-io/nats.go"
-	"github.com/nats-io/nats.go/jetstream"
 	"go.uber.org/zap"
 	"google.golang.org/grpc"
 	"google.golang.org/grpc/backoff"
@@ -21,6 +20,7 @@ import (
 
 	threshv1 "github.com/thresh-ie/thresh/api/thresh/v1"
 	"github.com/thresh-ie/thresh/pkg/service/bus"
+	"github.com/thresh-ie/thresh/pkg/service/scan"
 	"github.com/thresh-ie/thresh/pkg/service/shard"
 )
 
@@ -70,24 +70,35 @@ func openDirectory(ctx context.Context, config Config) (_ *directory, err error)
 		}),
 		grpc.WithKeepaliveParams(keepalive.ClientParameters{Time: 20 * time.Second, Timeout: 10 * time.Second}),
 	}, config.Dial...)
-	d.subscription, err = config.Bus.Conn.Subscribe(announcements+"*", func(message *nats.Msg) {
-		d.hear(strings.TrimPrefix(message.Subject, announcements), message.Data, time.Now())
-	})
+	d.subscription, err = config.Bus.Conn.Subscribe(announcements+"*", func(message *nats.Msg) { d.hear(message.Subject, message.Data) })
 	if err != nil {
 		return nil, bus.Classify(err)
 	}
-	stored, _, err := config.Bus.ReadPage(ctx, "KV_"+bus.ShardsBucket, announcements+"*", 0)
-	if err != nil {
+	if err := d.list(ctx, config.Bus); err != nil {
 		d.logger.Warn("cannot list the shards; waiting to hear from them", zap.Error(err))
-	}
-	for _, message := range stored {
-		d.hear(strings.TrimPrefix(message.Header.Get(jetstream.SubjectHeader), announcements), message.Data, time.Now())
 	}
 	return d, nil
 }
 
+func (d *directory) list(ctx context.Context, b *bus.Bus) error {
+	ctx, cancel := context.WithTimeout(ctx, bus.RequestTimeout)
+	defer cancel()
+	bucket, err := b.JS.Stream(ctx, "KV_"+bus.ShardsBucket)
+	if err != nil {
+		return err
+	}
+	for stored, err := range scan.New(b, bucket).All(ctx, announcements+"*", 1) {
+		if err != nil {
+			return err
+		}
+		d.hear(stored.Subject, stored.Data)
+	}
+	return nil
+}
+
 // hear takes an announcement, or its withdrawal, which is empty.
-func (d *directory) hear(instance string, data []byte, now time.Time) {
+func (d *directory) hear(subject string, data []byte) {
+	instance, now := strings.TrimPrefix(subject, announcements), time.Now()
 	d.mu.Lock()
 	defer d.mu.Unlock()
 	for _, s := range d.sources {

@@ -35,11 +35,16 @@ func newRig(t testing.TB) *rig {
 	ctx, cancel := context.WithTimeout(t.Context(), 2*time.Minute)
 	t.Cleanup(cancel)
 	r := &rig{TB: t, ctx: ctx, bus: bustest.Start(t)}
-	var err error
-	r.journal, err = journal.Open(ctx, journal.Config{Bus: r.bus})
-	r.check(err)
-	t.Cleanup(r.journal.Close)
+	r.openJournal()
 	return r
+}
+
+// openJournal replaces the journal, as a restart does.
+func (r *rig) openJournal() {
+	var err error
+	r.journal, err = journal.Open(r.ctx, journal.Config{Bus: r.bus})
+	r.check(err)
+	r.Cleanup(r.journal.Close)
 }
 
 func (r *rig) check(err error) {
@@ -112,6 +117,19 @@ func (r *rig) create(name string, talks int) (version uint64) {
 	_, err := r.journal.Create(r.ctx, name, invent.Settings())
 	r.check(err)
 	return r.teach(name, 0, talks)
+}
+
+// createLong makes a model of enough text to have checkpoints.
+func (r *rig) createLong(name string) (version uint64) {
+	r.Helper()
+	r.create(name, 0)
+	var talks []model.Corrected
+	for number := range 70 {
+		talks = append(talks, invent.Read(invent.LongTalk(number, 1500)))
+	}
+	response, err := r.journal.Teach(r.ctx, name, talks, false)
+	r.check(err)
+	return response.GetVersion()
 }
 
 func (r *rig) teach(name string, first, end int) (version uint64) {
