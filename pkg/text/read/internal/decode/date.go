@@ -33,10 +33,13 @@ func Date(written string) string {
 		switch {
 		case clock != "" && (word == "AM" || word == "PM"):
 			clock += word
-		case clock != "" && (word[0] < '0' || word[0] > '9'):
+		case clock != "" && month != 0 && (word[0] < '0' || word[0] > '9'):
 			zone = cmp.Or(zone, word)
 		case strings.Contains(word, ":"):
 			clock = word
+			if at := strings.IndexAny(word, "+-"); at > 0 {
+				clock, zone = word[:at], word[at:]
+			}
 		case err == nil:
 			numbers = append(numbers, number)
 		case len(word) >= 3:

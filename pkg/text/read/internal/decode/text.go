@@ -47,6 +47,9 @@ func Text(content []byte, charset string) (text, warning string) {
 	}
 	switch {
 	case (e == unicode.UTF8 || e == charmap.Windows1252) && utf8.Valid(content):
+		if e != unicode.UTF8 && utf8.RuneCount(content) < len(content) {
+			warning = fmt.Sprintf("the text is declared as %.40s, but was read as the UTF-8 that it is", charset)
+		}
 		return string(content), warning
 	case e == unicode.UTF8:
 		return Repair(string(content)), "some bytes are not UTF-8, and were read as Windows-1252"

@@ -73,6 +73,9 @@ func (d *Draft) Release(gap Gap) { d.gap, d.held = gap, false }
 
 // Open begins an element at the next text, and returns its index for Close.
 func (d *Draft) Open(e document.Element) int {
+	if len(d.Elements) == cap(d.Elements) {
+		d.Elements = slices.Grow(d.Elements, len(d.Elements)+8) // append would grow a large slice by only a quarter
+	}
 	d.Elements = append(d.Elements, e)
 	return len(d.Elements) - 1
 }

@@ -8,7 +8,7 @@ import (
 )
 
 // Merge returns one structure from two of the same text. Where two elements cross, the later is
-// cut in two. Of two with one range, base's is the outer, and a repeat of its kind is dropped.
+// cut in two. Of two with one range, base's is the outer, and one that adds nothing is dropped.
 func Merge(base, extra []document.Element) []document.Element {
 	if len(extra) == 0 {
 		return base
@@ -36,7 +36,7 @@ func Merge(base, extra []document.Element) []document.Element {
 				at, _ := slices.BinarySearchFunc(rest, half, order)
 				rest = slices.Insert(rest, at, half)
 			}
-			if e.Range == parent.Range && e.Kind == parent.Kind && e.Key == parent.Key && from != &base {
+			if e.Range == parent.Range && e.Key == parent.Key && (e.Kind == parent.Kind || e.Key != "") && from != &base {
 				continue
 			}
 		}

@@ -52,7 +52,12 @@ func Read(text, address string) ([]Item, error) {
 	return items, nil
 }
 
-func parse(text string) (*gofeed.Feed, error) {
+func parse(text string) (feed *gofeed.Feed, err error) {
+	defer func() {
+		if recover() != nil { // the parser follows a null in a list of JSON objects
+			feed, err = nil, fault.New(fault.BadDocument, "the feed cannot be read: an item, author or attachment is malformed")
+		}
+	}()
 	if _, err := markup.CheckTags(text); err != nil {
 		return nil, err
 	}
@@ -66,7 +71,8 @@ func parse(text string) (*gofeed.Feed, error) {
 	}
 	parser := gofeed.NewParser()
 	parser.KeepOriginalFeed = true
-	feed, err := parser.ParseString(text)
+	parser.RSSTranslator = &gofeed.DefaultRSSTranslator{DisableContentImageScan: true}
+	feed, err = parser.ParseString(text)
 	if err != nil {
 		return nil, fault.New(fault.BadDocument, "the feed cannot be read: %w", err)
 	}

@@ -72,11 +72,13 @@ func readItem(feed *gofeed.Feed, index int, base *url.URL) (*document.Document, 
 // body reads a summary or content. RSS does not say which is HTML, so tags or entities decide.
 func body(text string, isText bool, base *url.URL) (*document.Document, error) {
 	text = decode.Repair(text)
-	if !isText && (strings.Contains(text, "<") && strings.Contains(text, ">")) {
+	if !isText && strings.Contains(text, "<") && strings.Contains(text, ">") {
 		return page.Render(text, base, layout.Options{})
 	}
-	if !isText {
-		text = unescape(text)
+	if !isText { // its indentation is the feed's, not the author's
+		var lines draft.Draft
+		lines.Lines(unescape(text))
+		text = lines.Text()
 	}
 	var d draft.Draft
 	d.Plain(text, layout.Options{})

@@ -20,7 +20,7 @@ func (s *scanner) field(r document.Range) (key string, value document.Range) {
 		return "", value
 	}
 	limit := min(r.End, r.Start+maxKey)
-	colon, width := s.colon.next(s.text, ":", r.Start), 1
+	colon, width := s.colon.next(s.text, r.Start), 1
 	if s.text[r.Start] >= utf8.RuneSelf {
 		if n := strings.Index(s.text[r.Start:min(colon, limit)], wideColon); n >= 0 {
 			colon, width = r.Start+n, len(wideColon)
@@ -85,8 +85,8 @@ func (s *scanner) continuesField(l line) bool {
 // startField adds the fields of a line. It has several if they stand apart: "Date: 3 May   Room: 4".
 func (s *scanner) startField(l line, key string, value document.Range) {
 	s.label, s.indent, s.lines = l, l.indent(), 1
-	for at := value.Start; s.colon.next(s.text, ":", at) < l.End && !s.full(); {
-		gap := min(s.gap.next(s.text, "  ", at), s.tab.next(s.text, "\t", at))
+	for at := value.Start; s.colon.next(s.text, at) < l.End && !s.full(); {
+		gap := min(s.gap.next(s.text, at), s.tab.next(s.text, at))
 		if gap >= l.End {
 			break
 		}
@@ -99,8 +99,8 @@ func (s *scanner) startField(l line, key string, value document.Range) {
 	}
 	switch {
 	case value.Start < value.End && s.Rendered:
-		if s.tab.next(s.text, "\t", l.Start) >= value.Start { // else the value is a cell, which has the key
-			s.addField(key, s.trim(value.Start, min(value.End, s.tab.next(s.text, "\t", value.Start))))
+		if s.tab.next(s.text, l.Start) >= value.Start { // else the value is a cell, which has the key
+			s.addField(key, s.trim(value.Start, min(value.End, s.tab.next(s.text, value.Start))))
 		}
 	case value.Start < value.End:
 		s.block = s.addField(key, value)
@@ -110,8 +110,8 @@ func (s *scanner) startField(l line, key string, value document.Range) {
 }
 
 func (s *scanner) addField(key string, value document.Range) int {
-	s.out = append(s.out, document.Element{Range: value, Kind: document.KindField, Key: key})
-	index := len(s.out) - 1
+	index := s.add(document.KindField, value)
+	s.out[index].Key = key
 	s.emphasis(value)
 	return index
 }

@@ -22,8 +22,12 @@ type Options struct {
 // Recognise returns the structure of text. It gives up once past document.MaxElements.
 func Recognise(text string, options Options) []document.Element {
 	s := scanners.Get().(*scanner)
-	*s = scanner{Options: options, text: text, out: s.out[:0], cells: s.cells[:0], lineEnd: '\n', block: none, list: none}
-	s.zones = zones{tail: none, signature: none}
+	*s = scanner{
+		Options: options, text: text, lineEnd: '\n', out: s.out[:0], cells: s.cells[:0], rows: s.rows,
+		block: none, list: none, zones: zones{tail: none, signature: none},
+		colon: newFinder(':'), star: newFinder('*'), underscore: newFinder('_'),
+		tab: newFinder('\t'), bar: newFinder('|'), gap: newFinder(' '),
+	}
 	if strings.IndexByte(text, '\n') < 0 {
 		s.lineEnd = '\r'
 	}
@@ -36,13 +40,13 @@ func Recognise(text string, options Options) []document.Element {
 	}
 	structure := append([]document.Element(nil), s.out...)
 	clear(s.out)
-	s.text = ""
+	s.text, s.key = "", ""
 	scanners.Put(s)
 	return structure
 }
 
 // scanners keep their scratch space, so that the structure is one allocation of the right size.
-var scanners = sync.Pool{New: func() any { return new(scanner) }}
+var scanners = sync.Pool{New: func() any { return &scanner{rows: new([3]row)} }}
 
 const (
 	maxPooled  = 1024 // elements
@@ -56,7 +60,8 @@ type scanner struct {
 	text    string
 	lineEnd byte
 	out     []document.Element
-	cells   []table.Cell
+	cells   []table.Cell // scratch
+	rows    *[3]row      // scratch
 
 	block  int  // the paragraph, item or field that the next line may continue
 	indent int  // of the block's first line
@@ -100,7 +105,12 @@ func (s *scanner) slice(r document.Range) string { return s.text[r.Start:r.End] 
 func (s *scanner) full() bool                    { return len(s.out) > document.MaxElements }
 
 func (s *scanner) add(kind string, r document.Range) int {
-	s.out = append(s.out, document.Element{Range: r, Kind: kind})
+	if len(s.out) == cap(s.out) {
+		s.out = slices.Grow(s.out, len(s.out)+16) // append would grow a large slice by only a quarter
+	}
+	s.out = s.out[:len(s.out)+1] // it is clear beyond its length
+	e := &s.out[len(s.out)-1]
+	e.Range, e.Kind = r, kind
 	return len(s.out) - 1
 }
 
@@ -215,22 +225,4 @@ func (s *scanner) endBlock() {
 // wrap puts a new element around those from index first on.
 func (s *scanner) wrap(first int, kind string, r document.Range) {
 	s.out = slices.Insert(s.out, first, document.Element{Range: r, Kind: kind})
-}
-
-// finder remembers where a rare string next occurs, so that lines without it are not searched.
-type finder struct{ from, at int }
-
-// next returns the first place of mark in text at or after start, or the length of text.
-func (f *finder) next(text, mark string, start int) int {
-	if start < f.from || start >= f.at {
-		f.search(text, mark, start)
-	}
-	return f.at
-}
-
-func (f *finder) search(text, mark string, start int) {
-	f.from, f.at = start, len(text)
-	if n := strings.Index(text[start:], mark); n >= 0 {
-		f.at = start + n
-	}
 }

@@ -67,7 +67,7 @@ func isCapitals(text string) bool {
 // emphasis finds *this*, **this** and _this_ in part of one line.
 func (s *scanner) emphasis(r document.Range) {
 	for at := r.Start; !s.Rendered && !s.full(); {
-		open := min(s.star.next(s.text, "*", at), s.underscore.next(s.text, "_", at))
+		open := min(s.star.next(s.text, at), s.underscore.next(s.text, at))
 		if open >= r.End {
 			return
 		}
@@ -79,7 +79,7 @@ func (s *scanner) emphasis(r document.Range) {
 		if at == r.End || s.text[at] <= ' ' || at-open > 3 || open > r.Start && !strings.Contains(" \t([\"", s.text[open-1:open]) {
 			continue
 		}
-		end := marks.next(s.text, mark, at)
+		end := marks.next(s.text, at)
 		if end >= r.End || s.text[end-1] <= ' ' {
 			continue
 		}

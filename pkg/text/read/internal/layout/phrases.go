@@ -62,32 +62,35 @@ func copiedMail(text string) string {
 // AnnouncesForward says whether a line introduces a forwarded mail.
 func AnnouncesForward(line string) bool { return copiedMail(line) == document.KindForwarded }
 
+var closings = []string{
+	"regards", "best regards", "kind regards", "warm regards", "best", "best wishes", "all the best", "cheers",
+	"thanks", "many thanks", "thank you", "sincerely", "yours sincerely", "sincerely yours", "yours truly", "yours faithfully",
+	"mit freundlichen grüßen", "viele grüße", "cordialement", "saludos", "un saludo", "atentamente",
+	"cordiali saluti", "atenciosamente", "met vriendelijke groet",
+}
+
+// closingInitials has, for each length, a bit for the first letter of each closing of that length.
+var closingInitials = func() (initials [40]uint32) {
+	for _, closing := range closings {
+		initials[len(closing)] |= 1 << (closing[0] % 32)
+	}
+	return initials
+}()
+
 // isClosing says whether a line may begin a signature.
 func isClosing(text string) bool {
-	const longest = 40
-	if len(text) > longest {
+	if len(text) >= len(closingInitials) {
 		return false
 	}
 	if strings.HasPrefix(text, "Sent from ") || strings.HasPrefix(text, "Get Outlook for ") {
 		return true
 	}
+	initial := uint32(1) << (text[0] % 32) // the same in either case
 	if last := text[len(text)-1]; last == ',' || last == '.' || last == '!' {
 		text = text[:len(text)-1]
 	}
-	var lower [longest]byte
-	for i := range len(text) {
-		if lower[i] = text[i]; text[i]-'A' < 26 {
-			lower[i] |= 0x20
-		}
-	}
-	switch string(lower[:len(text)]) {
-	case "regards", "best regards", "kind regards", "warm regards", "best", "best wishes", "all the best", "cheers",
-		"thanks", "many thanks", "thank you", "sincerely", "yours sincerely", "sincerely yours", "yours truly", "yours faithfully",
-		"mit freundlichen grüßen", "viele grüße", "cordialement", "saludos", "un saludo", "atentamente",
-		"cordiali saluti", "atenciosamente", "met vriendelijke groet":
-		return true
-	}
-	return false
+	return closingInitials[len(text)]&initial != 0 &&
+		slices.ContainsFunc(closings, func(closing string) bool { return strings.EqualFold(closing, text) })
 }
 
 // headerSet is some of the three headers that every copied mail shows.

@@ -28,14 +28,11 @@ func (c cell) place() document.Range { return document.Range{Start: int(c.start)
 // table takes the table that begins with l, if one does: two or more lines that are cut alike,
 // with any rules between them. It returns where to go on.
 func (s *scanner) table(l line) (int, bool) {
-	if s.separator(l) == 0 {
+	first, current, next := &s.rows[0], &s.rows[1], &s.rows[2]
+	if !s.cut(l, first) {
 		return 0, false
 	}
-	var first, next row
-	if !s.cut(l, &first) {
-		return 0, false
-	}
-	ruled, more := s.nextRow(&first, &first, &next)
+	ruled, more := s.nextRow(first, first, next)
 	if !more {
 		return 0, false
 	}
@@ -48,23 +45,23 @@ func (s *scanner) table(l line) (int, bool) {
 	if ruled && (first.count > 2 || !isRule(s.slice(s.lineAt(next.next).Range))) {
 		mark = table.Header
 	}
-	s.addRow(&first, &first, mark, &headers)
+	s.addRow(first, first, mark, &headers)
 	for more && !s.full() {
-		current := next
-		s.addRow(&current, &first, table.Plain, &headers)
+		current, next = next, current
+		s.addRow(current, first, table.Plain, &headers)
 		s.out[whole].End, l = current.End, current.line
-		_, more = s.nextRow(&first, &current, &next)
+		_, more = s.nextRow(first, current, next)
 	}
 	return l.next, true
 }
 
 func (s *scanner) separator(l line) byte {
 	switch {
-	case s.bar.next(s.text, "|", l.Start) < l.End:
+	case s.bar.next(s.text, l.Start) < l.End:
 		return '|'
-	case s.tab.next(s.text, "\t", l.Start) < l.End:
+	case s.tab.next(s.text, l.Start) < l.End:
 		return '\t'
-	case s.gap.next(s.text, "  ", l.Start) < l.End:
+	case s.gap.next(s.text, l.Start) < l.End:
 		return ' '
 	}
 	return 0
@@ -72,28 +69,24 @@ func (s *scanner) separator(l line) byte {
 
 // cut fills r with the cells of l, and says whether there are several.
 func (s *scanner) cut(l line, r *row) bool {
-	r.line, r.by, r.wide, r.count = l, s.separator(l), true, 0
-	text, at, column := s.text[:l.End], l.Start, l.indent()
-	mark := "  "
-	switch r.by {
-	case 0:
+	if r.by = s.separator(l); r.by == 0 {
 		return false
+	}
+	r.line, r.wide, r.count = l, true, 0
+	text, at, column := s.text[:l.End], l.Start, l.indent()
+	mark := &s.gap
+	switch r.by {
 	case '|':
-		mark, column = "|", 0
+		mark, column = &s.bar, 0
 	case '\t':
-		mark, column = "\t", strings.Count(text[l.begin:l.Start], "\t")
+		mark, column = &s.tab, strings.Count(text[l.begin:l.Start], "\t")
 	default:
 		at += bullet(text[at:]) // the space after a bullet parts no cells
 		at = s.trim(at, l.End).Start
 		column = at - l.begin
 	}
 	for at < l.End {
-		end := l.End
-		if n := strings.Index(text[at:], mark); n >= 0 {
-			end = at + n
-		} else if r.count == 0 {
-			return false
-		}
+		end := min(mark.next(s.text, at), l.End)
 		place, next, width, step := s.trim(at, end), end+1, 1, 1
 		if r.by == ' ' {
 			next = s.trim(end, l.End).Start
@@ -174,7 +167,8 @@ func (s *scanner) addRow(r, first *row, mark table.Mark, headers *table.Headers)
 	s.add(document.KindRow, r.Range)
 	for i, c := range s.cells {
 		place := r.cells[i].place()
-		s.out = append(s.out, document.Element{Range: place, Kind: document.KindCell, Key: c.Key, Column: c.Column})
+		index := s.add(document.KindCell, place)
+		s.out[index].Key, s.out[index].Column = c.Key, c.Column
 		s.emphasis(place)
 	}
 	clear(s.cells)

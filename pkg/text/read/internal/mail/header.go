@@ -108,8 +108,13 @@ func Resembles(text []byte) bool {
 		}
 		name, value, _ := bytes.Cut(line, []byte(":"))
 		switch string(bytes.ToLower(bytes.TrimSpace(name))) {
-		case "received", "return-path", "delivered-to", "message-id", "mime-version", "content-type", "dkim-signature":
+		case "received", "return-path", "delivered-to", "message-id", "mime-version", "content-transfer-encoding", "dkim-signature":
 			known, telling = known+1, true
+		case "content-type":
+			known, telling = known+1, true
+			if bytes.Contains(value, []byte("multipart/")) {
+				known++
+			}
 		case "from":
 			known, telling = known+1, telling || bytes.Contains(value, []byte("@"))
 		case "to", "cc", "subject", "date":

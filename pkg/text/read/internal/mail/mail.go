@@ -63,7 +63,9 @@ func (r *reader) message(content []byte) error {
 
 func (r *reader) part(p *enmime.Part) error {
 	for _, problem := range p.Errors {
-		if problem.Name != enmime.ErrorMissingContentType { // the default is plain text
+		if problem.Severe {
+			r.Warn("something was left out: " + strings.ToLower(problem.Name))
+		} else if problem.Name != enmime.ErrorMissingContentType { // the default is plain text
 			r.Warn("a part was repaired: " + strings.ToLower(problem.Name))
 		}
 	}

@@ -29,7 +29,10 @@ const (
 	maxReopened = 2 << 20
 )
 
-var metaCharset = regexp.MustCompile(`(?i)<meta[^>]+charset\s*=\s*["']?\s*([\w.:-]+)`)
+var (
+	metaCharset = regexp.MustCompile(`(?i)<meta[^>]+charset\s*=\s*["']?\s*([\w.:-]+)`)
+	linkedDate  = regexp.MustCompile(`"datePublished"\s*:\s*"([^"]+)`)
+)
 
 // Decode returns HTML in UTF-8. Without a charset, the page's own meta tag gives it.
 func Decode(content []byte, charset string) (text, warning string) {
@@ -128,6 +131,12 @@ func (r *renderer) describe(root *html.Node) {
 			}
 		case atom.Meta:
 			name, value = cmp.Or(attribute(n, "property"), attribute(n, "name"), attribute(n, "itemprop")), attribute(n, "content")
+		case atom.Script:
+			if n.FirstChild != nil && attribute(n, "type") == "application/ld+json" {
+				if match := linkedDate.FindStringSubmatch(n.FirstChild.Data); match != nil {
+					name, value = "datePublished", match[1]
+				}
+			}
 		case atom.Base:
 			name, value = "<base>", attribute(n, "href")
 		}

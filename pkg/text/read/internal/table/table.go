@@ -67,9 +67,7 @@ func (h *Headers) Row(row []Cell) {
 	heads := h.headsColumns(row)
 	h.started = h.started || len(row) > 1
 	h.grouped = heads && slices.ContainsFunc(row, func(c Cell) bool { return c.Span > 1 })
-	if !heads || len(row) == 2 { // a pair may be a label and a value, whatever it looks like
-		labelByRow(row)
-	}
+	labelByRow(row) // even in a header, which may only look like one
 	for i := range row {
 		cell := &row[i]
 		end := min(cell.At+cell.Span, MaxColumns)
@@ -91,7 +89,7 @@ func (h *Headers) Row(row []Cell) {
 
 // headsColumns says whether a row names the columns below it.
 func (h *Headers) headsColumns(row []Cell) bool {
-	weakest, figures, known, colons := Header, 0, 0, 0
+	weakest, figures, colons := Header, 0, 0
 	for _, cell := range row {
 		if len(cell.Text) > MaxLabel {
 			return false
@@ -103,9 +101,6 @@ func (h *Headers) headsColumns(row []Cell) bool {
 		if endsInColon(cell.Text) {
 			colons++
 		}
-		if isColumnWord(cell.Text) {
-			known++
-		}
 	}
 	switch {
 	case len(row) == 1: // over several columns, it is a title
@@ -114,14 +109,14 @@ func (h *Headers) headsColumns(row []Cell) bool {
 		return figures == 0 || !h.started || h.grouped
 	case figures > 0 || colons > 0 && colons < len(row):
 		return false
-	case known == len(row) || colons == len(row):
+	case colons == len(row) || !slices.ContainsFunc(row, func(c Cell) bool { return !isColumnWord(c.Text) }):
 		return true
 	case len(row) == 2:
 		return !h.started && (weakest >= Bold || isColumnWord(row[1].Text))
-	case weakest == Bold:
-		return true
+	case row[0].Mark != Plain: // unless all are marked, it is labels and their values
+		return weakest != Plain
 	}
-	return !h.started && (len(h.columns) == 0 || known > 1)
+	return !h.started && (len(h.columns) == 0 || isColumnWord(row[len(row)-1].Text))
 }
 
 // labelByRow gives each cell the nearest label on its left. The first cell in words is a label;
