@@ -30,7 +30,9 @@ func (c *exportCommand) Run(ctx context.Context, std *streams) error {
 			return err
 		}
 		if settings := part.GetSettings(); settings != nil {
-			if err := out.line(func(line []byte) []byte { return append(wire.AppendJSON(append(line, `{"settings":`...), settings), '}') }); err != nil {
+			if err := out.line(func(line []byte) []byte {
+				return append(wire.AppendJSON(append(line, `{"settings":`...), settings), '}')
+			}); err != nil {
 				return err
 			}
 		}

@@ -14,6 +14,8 @@ import (
 // commands lists the commands, in the order of the help. Each has a method
 // Run(context.Context, *streams) error, and may have Help() string.
 type commands struct {
+	Serve serveCommand `cmd:"" group:"Start" help:"Run the service."`
+
 	Extract extractCommand `cmd:"" group:"Documents" help:"Extract from documents, and store nothing."`
 	Submit  submitCommand  `cmd:"" group:"Documents" help:"Put documents on the stream."`
 	Results resultsCommand `cmd:"" group:"Documents" help:"Print the newest result of each submitted document."`

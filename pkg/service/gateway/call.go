@@ -1,0 +1,105 @@
+package gateway
+
+import (
+	"context"
+	"errors"
+	"runtime"
+	"time"
+
+	"go.uber.org/zap"
+
+	"github.com/thresh-ie/thresh/pkg/fault"
+	"github.com/thresh-ie/thresh/pkg/service/access"
+)
+
+// call is one request on its way through a transport.
+type call struct {
+	protocol    string // grpc or rest
+	method      string // the RPC's name
+	stream      bool
+	credentials access.Credentials
+	grant       *access.Grant
+}
+
+type callKey struct{}
+
+func callOf(ctx context.Context) *call { return ctx.Value(callKey{}).(*call) }
+
+// serve runs a call within the limits, and counts it. It refuses before handle reads the request.
+func (g *Gateway) serve(ctx context.Context, c *call, handle func(context.Context) error) (err error) {
+	began := time.Now()
+	defer func() {
+		g.metrics.observe(c, err, time.Since(began))
+		if err != nil && reasonOf(err) == fault.Internal {
+			g.logger.Error("a call failed", zap.String("method", c.method), zap.Error(err))
+		}
+	}()
+	if c.grant, err = g.guard.Identify(c.credentials); err != nil {
+		return err
+	}
+	slots, open, kind := g.calls, g.metrics.openCalls, "calls"
+	if c.stream {
+		slots, open, kind = g.streams, g.metrics.openStreams, "streams"
+	}
+	if g.draining.Err() != nil {
+		return errDraining
+	}
+	if !slots.TryAcquire(1) {
+		return fault.New(fault.Overloaded, "the server is at its limit of %d %s at once; try again shortly", g.limits.Calls, kind)
+	}
+	defer slots.Release(1)
+	open.Inc()
+	defer open.Dec()
+
+	ctx, cancel := g.bound(context.WithValue(ctx, callKey{}, c), c)
+	defer cancel()
+	defer g.recoverInto(&err, c)
+	if err = handle(ctx); errors.Is(err, context.Canceled) && errors.Is(context.Cause(ctx), errDraining) {
+		return errDraining
+	}
+	return err
+}
+
+// bound ends a call at the time limit, and a stream when the gateway drains.
+func (g *Gateway) bound(ctx context.Context, c *call) (context.Context, func()) {
+	if !c.stream {
+		return context.WithTimeout(ctx, g.limits.Time)
+	}
+	ctx, cancel := context.WithCancelCause(ctx)
+	stop := context.AfterFunc(g.draining, func() { cancel(errDraining) })
+	return ctx, func() { stop(); cancel(nil) }
+}
+
+// recoverInto, when deferred, turns a panic into an error.
+func (g *Gateway) recoverInto(err *error, c *call) {
+	value := recover()
+	if value == nil {
+		return
+	}
+	cause, _ := value.(runtime.Error) // any other value might hold a document's text
+	g.logger.Error("a call panicked", zap.String("method", c.method), zap.Error(cause), zap.Stack("stack"))
+	*err = fault.New(fault.Crashed, "the request met a bug in Thresh; the server's log has the stack")
+}
+
+// allow refuses unless the caller has one of the scopes for the model.
+func allow(ctx context.Context, model string, scopes ...access.Scope) error {
+	return callOf(ctx).grant.Allow(model, scopes...)
+}
+
+// stillAllow is allow for each message of a stream, which may outlive its token.
+func (g *Gateway) stillAllow(ctx context.Context, model string, scope access.Scope) error {
+	grant, err := g.guard.Identify(callOf(ctx).credentials)
+	if err != nil {
+		return err
+	}
+	return grant.Allow(model, scope)
+}
+
+// allowExisting is allow, and also refuses a model that does not exist.
+func (g *Gateway) allowExisting(ctx context.Context, model string, scope access.Scope) error {
+	if err := allow(ctx, model, scope); err != nil {
+		return err
+	}
+	_, err := g.journal.Cached(ctx, model)
+	return err
+}

@@ -1,0 +1,89 @@
+package gateway
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+
+	threshv1 "github.com/thresh-ie/thresh/api/thresh/v1"
+	"github.com/thresh-ie/thresh/pkg/fault"
+	"github.com/thresh-ie/thresh/pkg/service/access"
+)
+
+// Correct teaches a model. A correction with no author gets the caller's name.
+func (g *Gateway) Correct(ctx context.Context, request *threshv1.CorrectRequest) (*threshv1.CorrectResponse, error) {
+	if err := allow(ctx, request.GetModel(), access.Correct); err != nil {
+		return nil, err
+	}
+	for _, correction := range request.GetCorrections() {
+		correction.Author = cmp.Or(correction.GetAuthor(), callOf(ctx).grant.Name)
+	}
+	response, err := g.correct(ctx, request)
+	if err != nil || !request.GetWait() || request.GetDryRun() {
+		return response, err
+	}
+	return response, g.settle(ctx, request.GetModel(), response.GetVersion())
+}
+
+func (g *Gateway) correct(ctx context.Context, request *threshv1.CorrectRequest) (*threshv1.CorrectResponse, error) {
+	done, err := g.takeTurn(ctx, request)
+	if err != nil {
+		return nil, err
+	}
+	defer done()
+	return g.pipeline.Correct(ctx, request.GetModel(), request.GetCorrections(), request.GetDryRun())
+}
+
+// Undo takes corrections back.
+func (g *Gateway) Undo(ctx context.Context, request *threshv1.UndoRequest) (*threshv1.UndoResponse, error) {
+	if err := allow(ctx, request.GetModel(), access.Correct); err != nil {
+		return nil, err
+	}
+	response, err := g.pipeline.Undo(ctx, request)
+	if err != nil || !request.GetWait() {
+		return response, err
+	}
+	return response, g.settle(ctx, request.GetModel(), response.GetVersion())
+}
+
+// settle waits until a logged change is live. Its error says that the change stands all the
+// same, so that the caller does not make it twice.
+func (g *Gateway) settle(ctx context.Context, model string, version uint64) error {
+	if err := g.pipeline.Settle(ctx, model, version); err != nil {
+		return &fault.Error{Reason: reasonOf(err), Err: fmt.Errorf("the change is on disk as version %d, but not live yet: %w", version, err)}
+	}
+	return nil
+}
+
+// Forget takes back a document's corrections, and erases its text.
+func (g *Gateway) Forget(ctx context.Context, request *threshv1.ForgetRequest) (*threshv1.ForgetResponse, error) {
+	if err := allow(ctx, request.GetModel(), access.Admin); err != nil {
+		return nil, err
+	}
+	return g.pipeline.Forget(ctx, request.GetModel(), request.GetId())
+}
+
+// ListCorrections returns a model's history.
+func (g *Gateway) ListCorrections(ctx context.Context, request *threshv1.ListCorrectionsRequest) (*threshv1.ListCorrectionsResponse, error) {
+	if err := allow(ctx, request.GetModel(), access.Correct); err != nil {
+		return nil, err
+	}
+	limit, err := listLimit(request.GetLimit(), 100)
+	if err != nil {
+		return nil, err
+	}
+	history, err := g.journal.History(ctx, request.GetModel(), request.GetBefore(), limit)
+	return &threshv1.ListCorrectionsResponse{Corrections: history}, err
+}
+
+// Export streams a model's settings and its corrections in force.
+func (g *Gateway) Export(request *threshv1.ExportRequest, stream threshv1.ThreshService_ExportServer) error {
+	return g.export(stream.Context(), request.GetModel(), stream.Send)
+}
+
+func (g *Gateway) export(ctx context.Context, model string, send func(*threshv1.ExportResponse) error) error {
+	if err := allow(ctx, model, access.Admin); err != nil {
+		return err
+	}
+	return g.journal.Export(ctx, model, send)
+}

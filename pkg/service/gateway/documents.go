@@ -1,0 +1,75 @@
+package gateway
+
+import (
+	"context"
+
+	threshv1 "github.com/thresh-ie/thresh/api/thresh/v1"
+	"github.com/thresh-ie/thresh/pkg/service/access"
+)
+
+// Submit puts documents on the stream.
+func (g *Gateway) Submit(ctx context.Context, request *threshv1.SubmitRequest) (*threshv1.SubmitResponse, error) {
+	if err := allow(ctx, request.GetModel(), access.Extract); err != nil {
+		return nil, err
+	}
+	done, err := g.takeTurn(ctx, request)
+	if err != nil {
+		return nil, err
+	}
+	defer done()
+	ids, err := g.pipeline.Submit(ctx, request.GetModel(), request.GetInputs())
+	return &threshv1.SubmitResponse{Ids: ids}, err
+}
+
+// GetResult returns the current result of a document.
+func (g *Gateway) GetResult(ctx context.Context, request *threshv1.GetResultRequest) (*threshv1.GetResultResponse, error) {
+	if err := g.allowExisting(ctx, request.GetModel(), access.Extract); err != nil {
+		return nil, err
+	}
+	result, err := g.pipeline.Results.Get(ctx, request.GetModel(), request.GetId())
+	return &threshv1.GetResultResponse{Result: result}, err
+}
+
+// WatchResults streams results.
+func (g *Gateway) WatchResults(request *threshv1.WatchResultsRequest, stream threshv1.ThreshService_WatchResultsServer) error {
+	return g.watchResults(stream.Context(), request, func(results []*threshv1.Result) error {
+		return stream.Send(&threshv1.WatchResultsResponse{Results: results})
+	})
+}
+
+func (g *Gateway) watchResults(ctx context.Context, request *threshv1.WatchResultsRequest, send func([]*threshv1.Result) error) error {
+	if err := g.allowExisting(ctx, request.GetModel(), access.Extract); err != nil {
+		return err
+	}
+	return g.pipeline.Results.Watch(ctx, request, func(results []*threshv1.Result) error {
+		if err := g.stillAllow(ctx, request.GetModel(), access.Extract); err != nil {
+			return err
+		}
+		return send(results)
+	})
+}
+
+// AckResults moves a consumer's place.
+func (g *Gateway) AckResults(ctx context.Context, request *threshv1.AckResultsRequest) (*threshv1.AckResultsResponse, error) {
+	if err := g.allowExisting(ctx, request.GetModel(), access.Extract); err != nil {
+		return nil, err
+	}
+	return &threshv1.AckResultsResponse{}, g.pipeline.Results.Ack(ctx, request.GetModel(), request.GetConsumer(), request.GetCursor())
+}
+
+// DeleteConsumer removes a consumer.
+func (g *Gateway) DeleteConsumer(ctx context.Context, request *threshv1.DeleteConsumerRequest) (*threshv1.DeleteConsumerResponse, error) {
+	if err := g.allowExisting(ctx, request.GetModel(), access.Admin); err != nil {
+		return nil, err
+	}
+	return &threshv1.DeleteConsumerResponse{}, g.pipeline.Results.DeleteConsumer(ctx, request.GetModel(), request.GetConsumer())
+}
+
+// Reextract queues a model's stored documents again.
+func (g *Gateway) Reextract(ctx context.Context, request *threshv1.ReextractRequest) (*threshv1.ReextractResponse, error) {
+	if err := allow(ctx, request.GetModel(), access.Admin); err != nil {
+		return nil, err
+	}
+	documents, err := g.pipeline.Reextract(ctx, request.GetModel())
+	return &threshv1.ReextractResponse{Documents: int32(documents)}, err
+}

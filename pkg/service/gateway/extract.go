@@ -1,0 +1,119 @@
+package gateway
+
+import (
+	"context"
+
+	"google.golang.org/protobuf/proto"
+
+	threshv1 "github.com/thresh-ie/thresh/api/thresh/v1"
+	"github.com/thresh-ie/thresh/pkg/fault"
+	"github.com/thresh-ie/thresh/pkg/learn/model"
+	"github.com/thresh-ie/thresh/pkg/service/access"
+	"github.com/thresh-ie/thresh/pkg/text/document"
+	"github.com/thresh-ie/thresh/pkg/text/read"
+	"github.com/thresh-ie/thresh/pkg/wire"
+)
+
+// extractRequest is the argument of Extract or ExtractStream.
+type extractRequest interface {
+	proto.Message
+	GetModel() string
+	GetInput() *threshv1.Input
+	GetMinVersion() uint64
+	GetOmitDocument() bool
+}
+
+// Extract extracts from one input, and stores nothing.
+func (g *Gateway) Extract(ctx context.Context, request *threshv1.ExtractRequest) (*threshv1.ExtractResponse, error) {
+	if err := allow(ctx, request.GetModel(), access.Extract); err != nil {
+		return nil, err
+	}
+	results, err := g.extract(ctx, request)
+	return &threshv1.ExtractResponse{Results: results}, err
+}
+
+func (g *Gateway) extract(ctx context.Context, request extractRequest) ([]*threshv1.Result, error) {
+	if request.GetInput() == nil {
+		return nil, fault.New(fault.BadDocument, "the request has no input")
+	}
+	weights, err := g.replica(ctx, request.GetModel(), request.GetMinVersion())
+	if err != nil {
+		return nil, err
+	}
+	done, err := g.takeTurn(ctx, request)
+	if err != nil {
+		return nil, err
+	}
+	defer done()
+	items, err := readFor(weights, request.GetInput())
+	if err != nil {
+		return nil, err
+	}
+	extract := weights.Extract
+	if request.GetOmitDocument() {
+		extract = weights.ExtractBare
+	}
+	results := make([]*threshv1.Result, len(items))
+	for i, item := range items {
+		if err := ctx.Err(); err != nil {
+			return nil, err
+		}
+		if results[i], err = extract(item.Document); err != nil {
+			return nil, err
+		}
+		results[i].Id, results[i].Meta = item.ID, request.GetInput().GetMeta()
+	}
+	g.metrics.extracted.Add(float64(len(results)))
+	return results, nil
+}
+
+func readFor(weights *model.Replica, input *threshv1.Input) ([]read.Item, error) {
+	return wire.ReadInput(input, read.Options{ArticleOnly: weights.Settings().GetArticleOnly()})
+}
+
+// Explain says which features counted for and against a span.
+func (g *Gateway) Explain(ctx context.Context, request *threshv1.ExplainRequest) (*threshv1.ExplainResponse, error) {
+	if err := allow(ctx, request.GetModel(), access.Extract); err != nil {
+		return nil, err
+	}
+	limit, err := listLimit(request.GetLimit(), 12)
+	if err != nil {
+		return nil, err
+	}
+	if request.GetSpan() == nil || (request.GetId() == "") == (request.GetInput() == nil) {
+		return nil, fault.New(fault.BadRequest, "give a span, and either the id of a stored document or an input")
+	}
+	weights, err := g.replica(ctx, request.GetModel(), 0)
+	if err != nil {
+		return nil, err
+	}
+	done, err := g.takeTurn(ctx, request)
+	if err != nil {
+		return nil, err
+	}
+	defer done()
+	doc, err := g.explained(ctx, weights, request)
+	if err != nil {
+		return nil, err
+	}
+	explanation, err := weights.Explain(doc, request.GetSpan(), limit)
+	return &threshv1.ExplainResponse{Explanation: explanation}, err
+}
+
+func (g *Gateway) explained(ctx context.Context, weights *model.Replica, request *threshv1.ExplainRequest) (*document.Document, error) {
+	if request.GetId() != "" {
+		stored, err := g.pipeline.Results.Get(ctx, request.GetModel(), request.GetId())
+		if err != nil {
+			return nil, err
+		}
+		return wire.ToDocument(stored)
+	}
+	items, err := readFor(weights, request.GetInput())
+	if err != nil {
+		return nil, err
+	}
+	if len(items) != 1 {
+		return nil, fault.New(fault.BadDocument, "a span belongs to one document, and the input has %d", len(items))
+	}
+	return items[0].Document, nil
+}

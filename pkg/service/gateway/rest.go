@@ -1,0 +1,144 @@
+package gateway
+
+import (
+	"context"
+	"errors"
+	"io"
+	"net/http"
+	"path"
+	"time"
+
+	"github.com/grpc-ecosystem/grpc-gateway/v2/runtime"
+	"google.golang.org/grpc/metadata"
+	"google.golang.org/protobuf/proto"
+
+	threshv1 "github.com/thresh-ie/thresh/api/thresh/v1"
+	"github.com/thresh-ie/thresh/pkg/fault"
+	"github.com/thresh-ie/thresh/pkg/service/access"
+	"github.com/thresh-ie/thresh/pkg/wire"
+)
+
+// REST returns the handler of /v1/. grpc-gateway routes it, as proto/http.yaml says. The
+// routes that take files or give JSON Lines are then replaced by handlers written for curl.
+func (g *Gateway) REST() (http.Handler, error) {
+	mux := runtime.NewServeMux(
+		runtime.WithMarshalerOption(runtime.MIMEWildcard, marshaler{}),
+		runtime.WithDisablePathLengthFallback(), // a POST never stands for a GET
+		runtime.WithWriteContentLength(),
+		runtime.WithMiddlewares(g.admit),
+		runtime.WithIncomingHeaderMatcher(func(string) (string, bool) { return "", false }),
+		runtime.WithMetadata(nameCall),
+		runtime.WithErrorHandler(func(_ context.Context, _ *runtime.ServeMux, _ runtime.Marshaler, w http.ResponseWriter, _ *http.Request, err error) {
+			w.(*reply).err = err
+		}),
+		runtime.WithRoutingErrorHandler(refuseRoute),
+	)
+	err := threshv1.RegisterThreshServiceHandlerServer(context.Background(), mux, g)
+	route := func(verb, ending, method string, handle func(w *reply, r *http.Request, model string) error) {
+		err = errors.Join(err, mux.HandlePath(verb, "/v1/models/{model}/"+ending, func(w http.ResponseWriter, r *http.Request, parts map[string]string) {
+			callOf(r.Context()).method = method
+			w.(*reply).err = handle(w.(*reply), r, parts["model"])
+		}))
+	}
+	route(http.MethodPost, "extract", "Extract", g.postExtract)
+	route(http.MethodPost, "documents", "Submit", g.postDocuments)
+	route(http.MethodPost, "corrections", "Correct", g.postCorrections)
+	route(http.MethodGet, "results", "WatchResults", g.getResults)
+	route(http.MethodGet, "export", "Export", g.getExport)
+	return mux, err
+}
+
+// admit passes a routed request through serve, and writes its error.
+func (g *Gateway) admit(next runtime.HandlerFunc) runtime.HandlerFunc {
+	return func(w http.ResponseWriter, r *http.Request, parts map[string]string) {
+		pattern, _ := runtime.HTTPPattern(r.Context())
+		ending := path.Base(pattern.String())
+		c := &call{
+			protocol: "rest", method: "refused", stream: ending == "results" || ending == "export",
+			credentials: access.CredentialsOf(r),
+		}
+		out := &reply{ResponseWriter: w}
+		err := g.serve(r.Context(), c, func(ctx context.Context) error {
+			if !c.stream {
+				// A client that stalls must not keep its place. The error's reply gets a little longer.
+				deadline, control := time.Now().Add(g.limits.Time), http.NewResponseController(w)
+				if err := errors.Join(control.SetReadDeadline(deadline.Add(time.Second)), control.SetWriteDeadline(deadline.Add(time.Minute))); err != nil {
+					return fault.New(fault.Canceled, "%w", err)
+				}
+			}
+			if r.ContentLength > MaxRequestBytes {
+				return errBodyTooLarge
+			}
+			r = r.WithContext(ctx)
+			r.Body = http.MaxBytesReader(w, r.Body, MaxRequestBytes)
+			next(out, r, parts)
+			return out.err
+		})
+		if err != nil {
+			out.fail(err)
+		}
+	}
+}
+
+// nameCall notes which RPC a generated handler stands for.
+func nameCall(ctx context.Context, _ *http.Request) metadata.MD {
+	method, _ := runtime.RPCMethod(ctx)
+	callOf(ctx).method = path.Base(method)
+	return nil
+}
+
+func refuseRoute(_ context.Context, _ *runtime.ServeMux, _ runtime.Marshaler, w http.ResponseWriter, r *http.Request, code int) {
+	reason := fault.BadRequest
+	if code == http.StatusNotFound {
+		reason = fault.NotFound
+	}
+	writeJSON(w, code, problemOf(fault.New(reason, "there is no route %s %s; /v1/openapi.json lists them", r.Method, r.URL.EscapedPath())))
+}
+
+// WriteError answers an HTTP request with an error's status, reason and message.
+func WriteError(w http.ResponseWriter, err error) {
+	code := statuses[reasonOf(err)].http
+	switch code {
+	case http.StatusUnauthorized:
+		w.Header().Set("WWW-Authenticate", `Bearer realm="thresh"`)
+	case http.StatusTooManyRequests, http.StatusServiceUnavailable:
+		w.Header().Set("Retry-After", "1")
+	}
+	writeJSON(w, code, problemOf(err))
+}
+
+func writeJSON(w http.ResponseWriter, code int, m proto.Message) {
+	w.Header().Set("Content-Type", "application/json")
+	w.WriteHeader(code)
+	_, _ = w.Write(appendLine(nil, m)) // a failure means that nobody is left to tell
+}
+
+func appendLine(dst []byte, m proto.Message) []byte { return append(wire.AppendJSON(dst, m), '\n') }
+
+// marshaler gives grpc-gateway the JSON of package wire.
+type marshaler struct{}
+
+func (marshaler) ContentType(any) string { return "application/json" }
+
+func (marshaler) Marshal(v any) ([]byte, error) { return appendLine(nil, v.(proto.Message)), nil }
+
+func (marshaler) Unmarshal(data []byte, v any) error {
+	return wire.UnmarshalJSON(data, v.(proto.Message))
+}
+
+func (marshaler) NewEncoder(w io.Writer) runtime.Encoder {
+	return runtime.EncoderFunc(func(v any) error {
+		_, err := w.Write(appendLine(nil, v.(proto.Message)))
+		return err
+	})
+}
+
+func (m marshaler) NewDecoder(r io.Reader) runtime.Decoder {
+	return runtime.DecoderFunc(func(v any) error {
+		body, err := io.ReadAll(r)
+		if err != nil || len(body) == 0 {
+			return err
+		}
+		return m.Unmarshal(body, v)
+	})
+}

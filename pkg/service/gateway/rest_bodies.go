@@ -1,0 +1,194 @@
+package gateway
+
+import (
+	"bytes"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"mime"
+	"net/http"
+	"net/url"
+	"os"
+	"slices"
+	"strings"
+
+	"github.com/grpc-ecosystem/grpc-gateway/v2/runtime"
+	"github.com/grpc-ecosystem/grpc-gateway/v2/utilities"
+	"google.golang.org/protobuf/proto"
+
+	threshv1 "github.com/thresh-ie/thresh/api/thresh/v1"
+	"github.com/thresh-ie/thresh/pkg/fault"
+	"github.com/thresh-ie/thresh/pkg/service/bus"
+	"github.com/thresh-ie/thresh/pkg/wire"
+)
+
+var errBodyTooLarge = fault.New(fault.TooLarge, "the request is larger than the limit of %d MiB", MaxRequestBytes>>20)
+
+func (g *Gateway) postExtract(w *reply, r *http.Request, model string) error {
+	request := &threshv1.ExtractRequest{Model: model}
+	body, query, err := readBody(r)
+	if err != nil {
+		return err
+	}
+	if request.Input, err = rawInput(r, body, query); err == nil && request.Input == nil {
+		request.Input = &threshv1.Input{}
+		err = wire.UnmarshalJSON(body, request.Input)
+	}
+	if err = errors.Join(err, parseQuery(request, query, "min_version", "omit_document")); err != nil {
+		return err
+	}
+	return w.answer(g.Extract(r.Context(), request))
+}
+
+func (g *Gateway) postDocuments(w *reply, r *http.Request, model string) error {
+	request := &threshv1.SubmitRequest{}
+	body, query, err := readBody(r)
+	if err != nil {
+		return err
+	}
+	input, err := rawInput(r, body, query)
+	if input != nil {
+		request.Inputs = append(request.Inputs, input)
+	} else if err == nil {
+		err = parseBatch(body, request, "inputs", &request.Inputs, fault.BadDocument)
+	}
+	if err = errors.Join(err, parseQuery(request, query)); err != nil {
+		return err
+	}
+	request.Model = model
+	return w.answer(g.Submit(r.Context(), request))
+}
+
+func (g *Gateway) postCorrections(w *reply, r *http.Request, model string) error {
+	request := &threshv1.CorrectRequest{}
+	body, query, err := readBody(r)
+	if err != nil {
+		return err
+	}
+	if err := parseBatch(body, request, "corrections", &request.Corrections, fault.BadCorrection); err != nil {
+		return err
+	}
+	if err := parseQuery(request, query, "wait", "dry_run"); err != nil {
+		return err
+	}
+	request.Model = model
+	return w.answer(g.Correct(r.Context(), request))
+}
+
+func (w *reply) answer(response proto.Message, err error) error {
+	if err == nil {
+		writeJSON(w, http.StatusOK, response)
+	}
+	return err
+}
+
+func readBody(r *http.Request) ([]byte, url.Values, error) {
+	query, err := url.ParseQuery(r.URL.RawQuery)
+	if err != nil {
+		return nil, nil, fault.New(fault.BadRequest, "the query cannot be read: %w", err)
+	}
+	if encoding := r.Header.Get("Content-Encoding"); encoding != "" && encoding != "identity" {
+		return nil, nil, fault.New(fault.BadRequest, "send the body without Content-Encoding")
+	}
+	body, err := io.ReadAll(r.Body)
+	switch _, tooLarge := errors.AsType[*http.MaxBytesError](err); {
+	case tooLarge:
+		return nil, nil, errBodyTooLarge
+	case errors.Is(err, os.ErrDeadlineExceeded):
+		return nil, nil, fault.New(fault.Timeout, "the body did not arrive in time")
+	case err != nil:
+		return nil, nil, fault.New(fault.BadRequest, "the body cannot be read: %w", err)
+	case len(body) == 0:
+		return nil, nil, fault.New(fault.BadRequest, "the request has no body")
+	}
+	return body, query, nil
+}
+
+// rawInput returns the body as a document, or nil if it is the API's JSON. It takes the
+// parameters that it uses out of the query.
+func rawInput(r *http.Request, body []byte, query url.Values) (*threshv1.Input, error) {
+	contentType := r.Header.Get("Content-Type")
+	switch mediaType, _, _ := mime.ParseMediaType(contentType); mediaType {
+	case "application/json", "application/x-ndjson", "application/jsonl":
+		return nil, nil
+	case "multipart/form-data":
+		return nil, fault.New(fault.BadRequest, "send the document itself as the body, as curl --data-binary @FILE does, not a form")
+	case "", "application/x-www-form-urlencoded": // what curl says when it is told nothing
+		if !query.Has("filename") && bytes.HasPrefix(trimStart(body), []byte("{")) {
+			return nil, nil
+		}
+		contentType = ""
+	}
+	take := func(parameter, header string) string {
+		defer query.Del(parameter)
+		if query.Has(parameter) {
+			return query.Get(parameter)
+		}
+		return r.Header.Get(header)
+	}
+	input := &threshv1.Input{
+		Content: body, ContentType: contentType,
+		Id: take("id", bus.HeaderID), Meta: take("meta", bus.HeaderMeta), Filename: take("filename", ""),
+	}
+	input.ContentType, input.Filename = strings.ToValidUTF8(input.ContentType, ""), strings.ToValidUTF8(input.Filename, "\ufffd")
+	return input, nil
+}
+
+func trimStart(body []byte) []byte { return bytes.TrimLeft(body, "\ufeff \t\r\n") }
+
+// parseBatch reads a whole request, which is an object with the given key, or else its items
+// alone: one, or several as JSON Lines.
+func parseBatch[Item any, Message interface {
+	*Item
+	proto.Message
+}](body []byte, request proto.Message, key string, items *[]Message, broken fault.Reason) error {
+	body = bytes.TrimPrefix(body, []byte("\ufeff"))
+	decoder := json.NewDecoder(bytes.NewReader(body))
+	for {
+		rest := trimStart(body[decoder.InputOffset():])
+		if len(rest) == 0 {
+			return nil
+		}
+		var value json.RawMessage
+		err := decoder.Decode(&value)
+		if err != nil {
+			err = fault.New(broken, "broken JSON: %w", err)
+		} else if len(*items) == 0 && hasKey(value, key) {
+			return wire.UnmarshalJSON(body, request)
+		} else if len(*items) == 0 && hasKey(value, "settings") && !hasKey(value, "text") {
+			continue // the first line of an export
+		}
+		item := Message(new(Item))
+		if err == nil {
+			err = wire.UnmarshalJSON(value, item)
+		}
+		if err != nil {
+			line := 1 + bytes.Count(body[:len(body)-len(rest)], []byte("\n"))
+			return fault.InItem(len(*items), fmt.Errorf("line %d: %w", line, err))
+		}
+		*items = append(*items, item)
+	}
+}
+
+func hasKey(object []byte, key string) bool {
+	var members map[string]json.RawMessage
+	return json.Unmarshal(object, &members) == nil && members[key] != nil
+}
+
+// parseQuery sets members of a request. It refuses others than the known ones, since a
+// misspelt dry_run would teach. A bare name, as in ?wait, means true.
+func parseQuery(request proto.Message, query url.Values, known ...string) error {
+	for name, values := range query {
+		if !slices.Contains(known, name) {
+			return fault.New(fault.BadRequest, "this request takes no parameter %q", name)
+		}
+		if slices.Equal(values, []string{""}) && slices.Contains([]string{"wait", "dry_run", "follow", "omit_document"}, name) {
+			query.Set(name, "true")
+		}
+	}
+	if err := runtime.PopulateQueryParameters(request, query, &utilities.DoubleArray{}); err != nil {
+		return fault.New(fault.BadRequest, "%w", err)
+	}
+	return nil
+}

@@ -1,0 +1,76 @@
+package gateway
+
+import (
+	"errors"
+	"net/http"
+
+	threshv1 "github.com/thresh-ie/thresh/api/thresh/v1"
+	"github.com/thresh-ie/thresh/pkg/fault"
+	"github.com/thresh-ie/thresh/pkg/wire"
+)
+
+// reply is the response to an admitted request. Handlers leave their error in it.
+type reply struct {
+	http.ResponseWriter
+	err       error
+	streaming bool // JSON Lines have begun, so the status is sent
+}
+
+func (w *reply) Unwrap() http.ResponseWriter { return w.ResponseWriter }
+
+// sendLines sends a part of a stream at once.
+func (w *reply) sendLines(lines []byte) error {
+	if !w.streaming {
+		w.streaming = true
+		w.Header().Set("Content-Type", "application/x-ndjson")
+	}
+	_, err := w.Write(lines)
+	if err = errors.Join(err, http.NewResponseController(w).Flush()); err != nil {
+		return fault.New(fault.Canceled, "%w", err)
+	}
+	return nil
+}
+
+// fail reports an error. A stream gets it as its last line, and is then cut, so that no
+// client mistakes a part of an export for the whole.
+func (w *reply) fail(err error) {
+	if !w.streaming {
+		WriteError(w, err)
+		return
+	}
+	_ = w.sendLines(appendLine(nil, problemOf(err))) // the stream is cut either way
+	panic(http.ErrAbortHandler)
+}
+
+func (g *Gateway) getResults(w *reply, r *http.Request, model string) error {
+	request := &threshv1.WatchResultsRequest{Model: model}
+	if err := parseQuery(request, r.URL.Query(), "after", "follow", "consumer"); err != nil {
+		return err
+	}
+	var lines []byte
+	err := g.watchResults(r.Context(), request, func(results []*threshv1.Result) error {
+		lines = lines[:0]
+		for _, result := range results {
+			lines = appendLine(lines, result)
+		}
+		return w.sendLines(lines)
+	})
+	if err != nil {
+		return err
+	}
+	return w.sendLines(nil)
+}
+
+func (g *Gateway) getExport(w *reply, r *http.Request, model string) error {
+	var lines []byte
+	return g.export(r.Context(), model, func(part *threshv1.ExportResponse) error {
+		lines = lines[:0]
+		if part.GetSettings() != nil {
+			lines = append(wire.AppendJSON(append(lines, `{"settings":`...), part.GetSettings()), "}\n"...)
+		}
+		for _, correction := range part.GetCorrections() {
+			lines = appendLine(lines, correction)
+		}
+		return w.sendLines(lines)
+	})
+}

@@ -1,0 +1,128 @@
+package server
+
+import (
+	"context"
+	"crypto/tls"
+	"errors"
+	"fmt"
+	"net/http"
+	"time"
+
+	"github.com/prometheus/client_golang/prometheus/promhttp"
+	"go.uber.org/zap"
+
+	"github.com/thresh-ie/thresh/api"
+	"github.com/thresh-ie/thresh/pkg/fault"
+	"github.com/thresh-ie/thresh/pkg/service/access"
+	"github.com/thresh-ie/thresh/pkg/service/gateway"
+)
+
+func (s *Server) serveHTTP() {
+	// Scanners and probes make failed handshakes common.
+	errorLog, _ := zap.NewStdLogAt(s.config.Logger.Named("http"), zap.DebugLevel)
+	server := &http.Server{
+		Handler:           s.handler(),
+		TLSConfig:         s.guard.ServerTLS(),
+		ReadHeaderTimeout: 20 * time.Second,
+		IdleTimeout:       2 * time.Minute,
+		MaxHeaderBytes:    128 << 10,
+		ErrorLog:          errorLog,
+	}
+	serve := func() error { return server.Serve(s.httpListener) }
+	if server.TLSConfig != nil {
+		serve = func() error { return server.ServeTLS(s.httpListener, "", "") }
+		if server.TLSConfig.ClientCAs != nil { // probes have no certificate; the guard demands one of the rest
+			server.TLSConfig.ClientAuth = tls.VerifyClientCertIfGiven
+		}
+	}
+	go func() {
+		if err := serve(); !errors.Is(err, http.ErrServerClosed) {
+			s.fail(err)
+		}
+	}()
+	s.onStop(func() {
+		ctx, cancel := context.WithTimeout(context.Background(), time.Second) // the gateway has drained
+		defer cancel()
+		if server.Shutdown(ctx) != nil {
+			server.Close()
+		}
+	})
+}
+
+func (s *Server) handler() http.Handler {
+	mux := http.NewServeMux()
+	handle := func(pattern string, serve func(http.ResponseWriter, *http.Request) error) {
+		mux.HandleFunc(pattern, func(w http.ResponseWriter, r *http.Request) {
+			header := w.Header()
+			header.Set("X-Content-Type-Options", "nosniff")
+			header.Set("X-Frame-Options", "DENY")
+			header.Set("Cross-Origin-Resource-Policy", "same-origin")
+			header.Set("Cache-Control", "no-store")
+			err := s.guard.CheckHost(r)
+			if err == nil {
+				err = serve(w, r)
+			}
+			if err != nil {
+				gateway.WriteError(w, err)
+			}
+		})
+	}
+	handle("GET /healthz", func(w http.ResponseWriter, _ *http.Request) error {
+		fmt.Fprintln(w, "ok")
+		return nil
+	})
+	handle("GET /readyz", func(w http.ResponseWriter, r *http.Request) error {
+		if err := s.ready(r.Context()); err != nil {
+			return fault.New(fault.Unavailable, "%w", err)
+		}
+		fmt.Fprintln(w, "ready")
+		return nil
+	})
+	metrics := promhttp.HandlerFor(s.registry, promhttp.HandlerOpts{MaxRequestsInFlight: 8, DisableCompression: true})
+	handle("GET /metrics", func(w http.ResponseWriter, r *http.Request) error {
+		grant, err := s.guard.Identify(access.CredentialsOf(r))
+		if err != nil {
+			return err
+		}
+		if grant.Models != nil {
+			return fault.New(fault.Forbidden, "metrics name every model, and the token %q covers only some", grant.Name)
+		}
+		if err = grant.Has(access.Metrics); err == nil {
+			metrics.ServeHTTP(w, r)
+		}
+		return err
+	})
+	handle("GET /v1/openapi.json", func(w http.ResponseWriter, _ *http.Request) error {
+		w.Header().Set("Content-Type", "application/json")
+		fmt.Fprint(w, api.OpenAPI)
+		return nil
+	})
+	handle("/v1/", func(w http.ResponseWriter, r *http.Request) error {
+		if err := access.CheckOrigin(r); err != nil {
+			return err
+		}
+		routes, err := s.gatewayRoutes()
+		if err == nil {
+			routes.rest.ServeHTTP(w, r)
+		}
+		return err
+	})
+	handle("/", func(w http.ResponseWriter, r *http.Request) error {
+		routes, err := s.gatewayRoutes()
+		if err == nil {
+			routes.page.ServeHTTP(w, r)
+		}
+		return err
+	})
+	return mux
+}
+
+func (s *Server) gatewayRoutes() (*routes, error) {
+	if !s.config.plays(Gateway) {
+		return nil, fault.New(fault.NotFound, "this process is no gateway; it serves only /metrics, /healthz and /readyz")
+	}
+	if routes := s.routes.Load(); routes != nil {
+		return routes, nil
+	}
+	return nil, fault.New(fault.Unavailable, "the server is starting")
+}

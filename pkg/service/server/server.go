@@ -1,0 +1,219 @@
+// Package server puts a Thresh process together from its roles, and takes it down in order.
+package server
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"net"
+	"slices"
+	"sync"
+	"sync/atomic"
+
+	"github.com/prometheus/client_golang/prometheus"
+	"github.com/prometheus/client_golang/prometheus/collectors"
+	"github.com/prometheus/client_golang/prometheus/promauto"
+	"go.uber.org/zap"
+	"google.golang.org/grpc"
+	"google.golang.org/grpc/credentials"
+
+	"github.com/thresh-ie/thresh/pkg/service/access"
+	"github.com/thresh-ie/thresh/pkg/service/bus"
+	"github.com/thresh-ie/thresh/pkg/service/journal"
+	"github.com/thresh-ie/thresh/pkg/service/pipeline"
+	"github.com/thresh-ie/thresh/pkg/service/replica"
+	"github.com/thresh-ie/thresh/pkg/service/worker"
+)
+
+// Server is a running process.
+type Server struct {
+	config   Config
+	guard    *access.Guard
+	registry *prometheus.Registry
+
+	grpcListener, httpListener net.Listener
+	natsURL                    string
+
+	bus      *bus.Bus
+	journal  *journal.Journal
+	cluster  credentials.TransportCredentials // of shard traffic
+	replicas *replica.Set
+	pipeline *pipeline.Pipeline
+
+	routes   atomic.Pointer[routes] // nil until the gateway serves
+	serving  atomic.Bool            // between the start and the stop; it publishes the fields above
+	failed   chan error
+	stops    []func() error // in the order of starting
+	stopOnce sync.Once
+	stopErr  error
+}
+
+// Start returns once the server is ready. ctx bounds only the start, which waits for an
+// outside NATS that is not up yet.
+func Start(ctx context.Context, config Config) (*Server, error) {
+	config = config.withDefaults()
+	guard, err := access.NewGuard(config.Access, config.Logger)
+	if err != nil {
+		return nil, err
+	}
+	if err := config.check(guard); err != nil {
+		return nil, err
+	}
+	s := &Server{config: config, guard: guard, registry: prometheus.NewRegistry(), failed: make(chan error, 1)}
+	for _, step := range []func(context.Context) error{
+		s.registerMetrics, s.listen, s.connect, s.joinCluster, s.startShards, s.openPipeline, s.startWorker, s.startGateway,
+	} {
+		if err := step(ctx); err != nil {
+			return nil, errors.Join(err, s.Stop())
+		}
+	}
+	s.serving.Store(true)
+	return s, nil
+}
+
+// GRPCAddr is the address of the gRPC API, or empty without the gateway role.
+func (s *Server) GRPCAddr() string {
+	if s.grpcListener == nil {
+		return ""
+	}
+	return s.grpcListener.Addr().String()
+}
+
+// HTTPAddr is the address of REST, the review page, metrics and health.
+func (s *Server) HTTPAddr() string { return s.httpListener.Addr().String() }
+
+// NATSURL is where other programs reach NATS, or empty if they cannot. It holds a password if
+// Config.NATS does.
+func (s *Server) NATSURL() string { return s.natsURL }
+
+// Failed delivers an error from which the server cannot recover. The caller should then stop it.
+func (s *Server) Failed() <-chan error { return s.failed }
+
+func (s *Server) fail(err error) {
+	select {
+	case s.failed <- err:
+	default:
+	}
+}
+
+// Stop lets calls and documents in progress finish, and then closes everything. It may be
+// called more than once.
+func (s *Server) Stop() error {
+	s.stopOnce.Do(func() {
+		s.serving.Store(false)
+		for _, stop := range slices.Backward(s.stops) {
+			s.stopErr = errors.Join(s.stopErr, stop())
+		}
+	})
+	return s.stopErr
+}
+
+func (s *Server) onStop(stop func()) {
+	s.stops = append(s.stops, func() error { stop(); return nil })
+}
+
+func (s *Server) registerMetrics(context.Context) error {
+	s.registry.MustRegister(collectors.NewGoCollector(), collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}))
+	factory := promauto.With(s.registry)
+	roles := factory.NewGaugeVec(prometheus.GaugeOpts{
+		Name: "thresh_role", Help: "1 for each role that this process plays.",
+	}, []string{"role", "version"})
+	for _, role := range s.config.Roles {
+		roles.WithLabelValues(role, s.config.Version).Set(1)
+	}
+	factory.NewGaugeFunc(prometheus.GaugeOpts{Name: "thresh_ready", Help: "1 if /readyz succeeds."}, func() float64 {
+		if s.ready(context.Background()) != nil {
+			return 0
+		}
+		return 1
+	})
+	return nil
+}
+
+// listen takes the ports first, so that one in use is reported at once, and so that health
+// can be asked during a long start.
+func (s *Server) listen(context.Context) (err error) {
+	if s.config.plays(Gateway) {
+		if s.grpcListener, err = s.bind("--grpc", s.config.GRPC); err != nil {
+			return err
+		}
+	}
+	if s.httpListener, err = s.bind("--http", s.config.HTTP); err != nil {
+		return err
+	}
+	s.serveHTTP()
+	return nil
+}
+
+func (s *Server) bind(flag, address string) (net.Listener, error) {
+	listener, err := net.Listen("tcp", address)
+	if err != nil {
+		return nil, fmt.Errorf("%w; choose another address with %s", err, flag)
+	}
+	s.onStop(func() { listener.Close() })
+	return listener, nil
+}
+
+func (s *Server) connect(ctx context.Context) error {
+	config, err := s.config.outside()
+	if err != nil {
+		return err
+	}
+	if s.natsURL = config.URL; config.URL == "" {
+		if config.Embedded, err = bus.Embed(s.config.embedded(s.guard)); err != nil {
+			return err
+		}
+		s.onStop(config.Embedded.Stop)
+		s.natsURL = config.Embedded.URL()
+	}
+	config.Replicas, config.Limits, config.Logger = s.config.Replicas, s.config.Storage, s.config.Logger
+	if s.bus, err = bus.Connect(ctx, config); err != nil {
+		return err
+	}
+	s.onStop(s.bus.Close)
+	s.failWhenClosed()
+	if s.journal, err = journal.Open(ctx, journal.Config{Bus: s.bus, Logger: s.config.Logger}); err != nil {
+		return err
+	}
+	s.onStop(s.journal.Close)
+	return nil
+}
+
+func (s *Server) openPipeline(ctx context.Context) (err error) {
+	if !s.config.plays(Worker) && !s.config.plays(Gateway) {
+		return nil
+	}
+	s.replicas, err = replica.Open(ctx, replica.Config{
+		Bus: s.bus, Journal: s.journal, Dial: []grpc.DialOption{grpc.WithTransportCredentials(s.cluster)},
+		MemoryBytes: s.config.ModelMemory, Logger: s.config.Logger, Metrics: s.registry,
+	})
+	if err != nil {
+		return err
+	}
+	s.onStop(s.replicas.Close)
+	s.pipeline = pipeline.New(pipeline.Config{
+		Bus: s.bus, Journal: s.journal, Replicas: s.replicas, Logger: s.config.Logger, Registry: s.registry,
+	})
+	return nil
+}
+
+func (s *Server) startWorker(ctx context.Context) error {
+	if !s.config.plays(Worker) {
+		return nil
+	}
+	w, err := worker.Start(ctx, s.pipeline, worker.Config{Models: s.config.Models, Retention: s.config.Retention})
+	if err == nil {
+		s.stops = append(s.stops, w.Stop)
+	}
+	return err
+}
+
+// serveGRPC serves in the background.
+func (s *Server) serveGRPC(server *grpc.Server, listener net.Listener) {
+	go func() {
+		if err := server.Serve(listener); err != nil && !errors.Is(err, grpc.ErrServerStopped) {
+			s.config.Logger.Error("a gRPC listener failed", zap.Error(err))
+			s.fail(err)
+		}
+	}()
+}
