@@ -30,8 +30,9 @@ type commands struct {
 	Model modelCommand `cmd:"" group:"Manage" help:"Create, inspect, change and delete models."`
 	Dead  deadCommand  `cmd:"" group:"Manage" help:"Inspect and retry messages that could not be processed."`
 
-	Read    readCommand    `cmd:"" group:"Without a server" help:"Print documents as Thresh reads them."`
-	Version versionCommand `cmd:"" group:"Without a server" help:"Print the version."`
+	Read     readCommand     `cmd:"" group:"Without a server" help:"Print documents as Thresh reads them."`
+	Evaluate evaluateCommand `cmd:"" group:"Without a server" help:"Learn from labelled data, extract, and score."`
+	Version  versionCommand  `cmd:"" group:"Without a server" help:"Print the version."`
 }
 
 const description = `Thresh pulls named fields out of mail and news, and learns from each correction at once.
