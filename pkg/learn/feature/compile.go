@@ -1,12 +1,13 @@
 // Package feature compiles sensors over graph walks into plans that give hashed features.
 //
 //	product = sensor { "*" sensor }
-//	sensor  = "bias" | attribute "(" walk ")" | "count" "(" walk ")"
+//	sensor  = "bias" | ( attribute | group | "count" ) [ "(" walk ")" ]
 //	        | ( "bag" | "sequence" | "runs" ) "(" product ")"
 //
 // An attribute gives a feature for each node that the walk reaches, which remembers the path
 // that led there; "bag" forgets the path. "sequence" joins all its values, in order, into one,
-// and "runs" first drops those that repeat the one before. "*" is conjunction.
+// and "runs" first drops those that repeat the one before. "*" is conjunction. A group is a
+// list of expressions that start from each node reached. Without a walk, a sensor reads the start.
 package feature
 
 import (
@@ -17,48 +18,67 @@ import (
 	"github.com/thresh-ie/thresh/pkg/text/walk"
 )
 
-// maxExpansion limits the features that one expression multiplies out to.
-const maxExpansion = 1024
-
-// Feature is a conjunction of values, each sensed along one path.
-type Feature struct {
-	Name     string // as the recipe spells it, with a walk of several paths narrowed to one
-	identity string // what the key is seeded with
-	operands []operand
-}
-
-// operand is an attribute at the end of a path, or a fold of the inner features' values.
-type operand struct {
-	path      walk.Path
-	attribute *graph.Attribute // nil senses only whether there is a node
-	fold      string
-	inner     []Feature
-}
-
-// The folds.
+// Limits on one expression.
 const (
-	sequence = "sequence"
-	runs     = "runs"
-	count    = "count"
+	maxSourceBytes = 2000
+	maxExpansion   = 1024 // features that it multiplies out to
+	maxGroupDepth  = 4
 )
 
 // Compile returns the features of an expression whose walks start at a type of node.
 // Its error is a [*walk.Error].
 func Compile(schema *graph.Schema, start *graph.Type, source string) ([]Feature, error) {
-	s, c := walk.NewScanner(source), compiler{schema, start}
-	features, err := c.product(s)
-	if err != nil {
-		return nil, err
-	}
+	return NewCompiler(schema, nil).Compile(start, source)
+}
+
+// Compiler compiles expressions, with one limit on the work for all of them.
+type Compiler struct {
+	walks  walk.Expander
+	groups map[string][]string
+}
+
+// NewCompiler returns a compiler that knows some groups of expressions by name.
+func NewCompiler(schema *graph.Schema, groups map[string][]string) *Compiler {
+	return &Compiler{walk.Expander{Schema: schema}, groups}
+}
+
+// Compile is the package's [Compile].
+func (c *Compiler) Compile(start *graph.Type, source string) ([]Feature, error) {
+	features, err := compiler{Compiler: c, from: walk.Path{End: start}}.expression(source)
 	if len(features) == 1 {
 		features[0].Name = strings.Join(strings.Fields(source), " ")
 	}
-	return features, s.End()
+	return features, err
 }
 
+// compiler compiles expressions whose walks start where a path ends.
 type compiler struct {
-	schema *graph.Schema
-	start  *graph.Type
+	*Compiler
+	from  walk.Path
+	depth int // of groups within groups
+}
+
+func (c compiler) expression(source string) ([]Feature, error) {
+	if len(source) > maxSourceBytes {
+		return nil, walk.NewScanner(strings.ToValidUTF8(source[:60], "")).ErrorAt(0, "the expression is longer than %d bytes", maxSourceBytes)
+	}
+	s := walk.NewScanner(source)
+	features, err := c.product(s)
+	if err == nil {
+		err = s.End()
+	}
+	if err != nil {
+		return nil, err
+	}
+	return features, nil
+}
+
+// spend counts the making of a feature against the limit on work.
+func (c compiler) spend(s *walk.Scanner, at int, f Feature) error {
+	if !c.walks.Spend(1 + (len(f.Name)+len(f.identity))/64) {
+		return s.ErrorAt(at, "the expressions multiply out too far")
+	}
+	return nil
 }
 
 func (c compiler) product(s *walk.Scanner) ([]Feature, error) {
@@ -74,6 +94,9 @@ func (c compiler) product(s *walk.Scanner) ([]Feature, error) {
 					return nil, s.ErrorAt(at, "both sides reach several nodes, one by %q and one by %q; they must do so by the same path", a.fork(), b.fork())
 				}
 				joined = append(joined, Feature{a.Name + " * " + b.Name, a.identity + "*" + b.identity, slices.Concat(a.operands, b.operands)})
+				if err := c.spend(s, at, joined[len(joined)-1]); err != nil {
+					return nil, err
+				}
 			}
 		}
 		features = joined
@@ -94,25 +117,29 @@ func (c compiler) sensor(s *walk.Scanner) ([]Feature, error) {
 		identity := name + identities(features)
 		for i, f := range features {
 			features[i].Name, features[i].identity = "bag("+f.Name+")", identity
+			if err := c.spend(s, at, features[i]); err != nil {
+				return nil, err
+			}
 		}
 		return features, err
 	case sequence, runs:
 		inner, err := walk.Bracketed(s, c.product)
 		return folded(name, s.Source[at:s.At], inner), err
 	}
-	w, err := walk.Bracketed(s, walk.Read)
+	paths, err := c.paths(s)
 	if err != nil {
 		return nil, err
 	}
-	paths, err := w.Paths(c.schema, c.start)
-	if err != nil {
-		return nil, err
+	if group, ok := c.groups[name]; ok {
+		return c.group(s, at, group, paths)
 	}
 	var features []Feature
 	for _, path := range paths {
-		if o, ok := c.sense(name, path); ok {
-			text := name + "(" + path.String() + ")"
-			features = append(features, Feature{text, text, []operand{o}})
+		for _, f := range c.sense(name, path) {
+			if err := c.spend(s, at, f); err != nil {
+				return nil, err
+			}
+			features = append(features, f)
 		}
 	}
 	if len(features) == 0 {
@@ -124,18 +151,67 @@ func (c compiler) sensor(s *walk.Scanner) ([]Feature, error) {
 	return features, nil
 }
 
-func (c compiler) sense(name string, path walk.Path) (operand, bool) {
-	attribute := c.schema.Attribute(path.End, name)
-	if attribute == nil && name != count && path.End.Content != nil {
-		return c.sense(name, path.Then(path.End.Content))
+// paths reads a sensor's walk, if it has one.
+func (c compiler) paths(s *walk.Scanner) ([]walk.Path, error) {
+	if s.Token == "" || s.Token == "*" || s.Token == ")" {
+		return []walk.Path{c.from}, nil
 	}
-	return operand{path: path, attribute: attribute}, attribute != nil || name == count
+	w, err := walk.Bracketed(s, walk.Read)
+	if err != nil {
+		return nil, err
+	}
+	return c.walks.Paths(w, c.from)
+}
+
+// group gives all of a group's features for one path, then all for the next.
+func (c compiler) group(s *walk.Scanner, at int, expressions []string, paths []walk.Path) (all []Feature, err error) {
+	if c.depth == maxGroupDepth {
+		return nil, s.ErrorAt(at, "groups nest deeper than %d", maxGroupDepth)
+	}
+	for _, path := range paths {
+		for _, source := range expressions {
+			features, err := compiler{c.Compiler, path, c.depth + 1}.expression(source)
+			if err != nil {
+				return nil, err
+			}
+			if all = append(all, features...); len(all) > maxExpansion || !c.walks.Spend(1+len(source)/64) {
+				return nil, s.ErrorAt(at, "the group multiplies out too far")
+			}
+		}
+	}
+	return all, nil
+}
+
+// sense returns a feature for each attribute that the name stands for at the end of the path.
+func (c compiler) sense(name string, path walk.Path) (features []Feature) {
+	add := func(name string, o operand) {
+		text := name + "(" + path.String() + ")"
+		features = append(features, Feature{text, text, []operand{o}})
+	}
+	if name == count {
+		add(name, operand{path: path})
+		return features
+	}
+	attributes := c.walks.Schema.Meaning(name).Attributes
+	for _, a := range attributes {
+		if a.On == path.End {
+			add(a.Name, operand{path: path, attribute: a})
+		}
+	}
+	own := len(features)
+	for _, a := range attributes { // a node's own attribute hides its content's of the same name
+		hides := func(f Feature) bool { return f.operands[0].attribute.Name == a.Name }
+		if content := path.End.Content; content != nil && a.On == content.To && !slices.ContainsFunc(features[:own], hides) {
+			add(a.Name, operand{path: path.Then(content), attribute: a})
+		}
+	}
+	return features
 }
 
 func (c compiler) attributesOf(t *graph.Type) string {
 	var names []string
-	for _, a := range c.schema.Attributes {
-		if a.On == t || t.Content != nil && a.On == t.Content.To {
+	for _, a := range c.walks.Schema.Attributes {
+		if (a.On == t || t.Content != nil && a.On == t.Content.To) && c.walks.Schema.Offers(a) {
 			names = append(names, a.Name)
 		}
 	}
@@ -152,54 +228,4 @@ func identities(features []Feature) string {
 		names[i] = f.identity
 	}
 	return "(" + strings.Join(slices.Compact(names), "|") + ")"
-}
-
-// fork spells the path up to the last step at which one node can become several, if there is one.
-func (f Feature) fork() string {
-	for _, o := range f.operands {
-		for i, step := range slices.Backward(o.path.Steps) {
-			if step.Edge == nil || step.Edge.Many() {
-				return walk.Path{Steps: o.path.Steps[:i+1]}.String()
-			}
-		}
-	}
-	return ""
-}
-
-// Paths returns every path that the feature follows.
-func (f Feature) Paths() (paths []walk.Path) {
-	for _, o := range f.operands {
-		if o.fold == "" {
-			paths = append(paths, o.path)
-		}
-		for _, inner := range o.inner {
-			paths = append(paths, inner.Paths()...)
-		}
-	}
-	return paths
-}
-
-// OfContent says whether the feature depends only on the content of one node, which lies offset
-// nodes from the start: on one spelling, say. If so, it returns the feature that gives the same
-// key when it starts from that content.
-func (f Feature) OfContent(content *graph.Edge) (fromContent Feature, offset int, ok bool) {
-	fromContent = Feature{Name: f.Name, identity: f.identity}
-	for i, o := range f.operands {
-		steps, distance := o.path.Steps, 0
-		if len(steps) == 0 || steps[len(steps)-1].Edge != content {
-			return Feature{}, 0, false
-		}
-		for _, step := range steps[:len(steps)-1] {
-			if step.Edge == nil || step.Edge.Step == 0 || step.Edge.Step*distance < 0 {
-				return Feature{}, 0, false
-			}
-			distance += step.Edge.Step
-		}
-		if i > 0 && distance != offset {
-			return Feature{}, 0, false
-		}
-		offset = distance
-		fromContent.operands = append(fromContent.operands, operand{path: walk.Path{End: content.To}, attribute: o.attribute})
-	}
-	return fromContent, offset, true
 }

@@ -48,7 +48,7 @@ func sense(t *testing.T, source, text string) ([]Feature, *graph.Graph, [][]uint
 func plainKeys(g *graph.Graph, f Feature, seed uint32, start graph.Node) []uint32 {
 	columns, length := make([][]uint32, len(f.operands)), 1
 	for i, o := range f.operands {
-		if columns[i] = plainValues(g, o, start); o.path.Fan() > 0 {
+		if columns[i] = plainValues(g, o, start); (Feature{operands: []operand{o}}).fork() != "" {
 			length = len(columns[i])
 		}
 	}

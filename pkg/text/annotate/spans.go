@@ -50,11 +50,12 @@ func (s *Spans) Declare(d *graph.Declarer) {
 
 	s.span = d.NewType("span")
 	s.first, s.last = s.DeclareExtent(d, s.span)
-	tokens := func(name string) *graph.Edge {
-		return d.NewEdge(graph.Edge{Name: name, From: s.span, To: s.Token, Fan: nearWords})
+	tokens := func(name string, most int) *graph.Edge {
+		return d.NewEdge(graph.Edge{Name: name, From: s.span, To: s.Token, Fan: nearWords, Most: most})
 	}
-	s.token, s.inner, s.before, s.after = tokens("span_token"), tokens("span_inner"), tokens("span_before"), tokens("span_after")
-	s.mention = d.NewEdge(graph.Edge{Name: "span_mention", From: s.span, To: s.span, Fan: maxMentions})
+	s.token, s.inner = tokens("span_token", 2*spanEndTokens), tokens("span_inner", 2*spanEndTokens)
+	s.before, s.after = tokens("span_before", nearWords), tokens("span_after", nearWords)
+	s.mention = d.NewEdge(graph.Edge{Name: "span_mention", From: s.span, To: s.span, Fan: maxMentions, Most: maxMentions})
 	attribute := func(name string) *graph.Attribute { return d.NewAttribute(s.span, name) }
 	s.begin, s.end, s.rank = attribute("begin_score"), attribute("end_score"), attribute("rank")
 	s.length, s.phrase, s.brackets = attribute("length"), attribute("phrase"), attribute("brackets")

@@ -40,6 +40,7 @@ func (t *Tokens) Declare(d *graph.Declarer) {
 	t.word.Text = func(g *graph.Graph, word graph.Node) string {
 		return graph.State[tokenState](g, t).spelling(word)
 	}
+	t.word.Find = func(g *graph.Graph, text string) graph.Node { return graph.State[tokenState](g, t).find(text) }
 }
 
 // declareOrder declares the edges to the next and the previous node of a type.

@@ -82,6 +82,16 @@ func (v *vocabulary) number(words []graph.Node, text string, starts, ends []uint
 	}
 }
 
+// find returns a spelling's word, or None.
+func (v *vocabulary) find(spelling string) graph.Node {
+	if len(spelling) > shortWord {
+		return v.long[spelling]
+	}
+	var padded [16]byte
+	padded[shortWord] = byte(copy(padded[:], spelling))
+	return *v.slot(key{binary.LittleEndian.Uint64(padded[:]), binary.LittleEndian.Uint64(padded[8:])})
+}
+
 func (v *vocabulary) home(k key) uint64 {
 	high, low := bits.Mul64(k.low^v.seed.low, k.high^v.seed.high)
 	return (high ^ low) & uint64(len(v.slots)-1)

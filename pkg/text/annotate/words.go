@@ -110,7 +110,8 @@ func bit(b bool) uint32 {
 // what the lexicon knows of it.
 type Words struct {
 	word       *graph.Type
-	attributes []*graph.Attribute // as wordAttributes
+	table      []wordAttribute
+	attributes []*graph.Attribute // as table
 }
 
 type wordState struct {
@@ -119,9 +120,12 @@ type wordState struct {
 }
 
 // Declare implements [graph.Annotator].
-func (w *Words) Declare(d *graph.Declarer) {
-	w.word = d.Type("word")
-	for _, from := range wordAttributes {
+func (w *Words) Declare(d *graph.Declarer) { w.declare(d, "word", wordAttributes) }
+
+// declare gives a type of content node the attributes of a table, whose first is the text itself.
+func (w *Words) declare(d *graph.Declarer, content string, table []wordAttribute) {
+	w.word, w.table = d.Type(content), table
+	for _, from := range table {
 		a := d.NewAttribute(w.word, from.name)
 		if from.text != nil {
 			a.Show = func(g *graph.Graph, word graph.Node) string {
@@ -153,7 +157,7 @@ func (w *Words) Annotate(g *graph.Graph) {
 	for word := first; word <= last; word++ {
 		state.describe(w.word.Text(g, graph.Node(word)))
 		for i, column := range state.columns {
-			if from := &wordAttributes[i]; column != nil && from.text != nil {
+			if from := &w.table[i]; column != nil && from.text != nil {
 				column[word] = graph.Hash(from.text(&state.spelling))
 			} else if column != nil {
 				column[word] = from.number(&state.spelling)

@@ -68,6 +68,9 @@ func New(schema *Schema, wanted ...Part) *Graph {
 	return g
 }
 
+// Annotators returns those that the graph runs.
+func (g *Graph) Annotators() []Annotator { return slices.Concat(g.early, g.late) }
+
 // Annotate builds the graph of a document, apart from its late layers.
 func (g *Graph) Annotate(doc *document.Document) {
 	g.Doc = doc

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 )
 
 // Annotator adds a layer to documents' graphs. One value serves many graphs at once, so it
@@ -40,6 +41,8 @@ type Type struct {
 	Content *Edge
 	// Text spells a node for a person.
 	Text func(g *Graph, node Node) string
+	// Find, which only a type of content node has, returns the node with that text, or None.
+	Find func(g *Graph, text string) Node
 }
 
 // Attribute is a 32-bit value of each node of a type: a small number, or a hash.
@@ -60,6 +63,10 @@ type Edge struct {
 	Step int
 	// Fan is about how many nodes the edge reaches from one. Zero means at most one.
 	Fan int
+	// Most is the most nodes that it reaches from one, if that is below MaxFan.
+	Most int
+	// Cost is the steps that reaching one node takes, and at least 1.
+	Cost int
 
 	reverse  *Edge
 	reversed bool // computed from reverse when it is first followed
@@ -71,6 +78,9 @@ const reverseFan = 8
 // Many says whether the edge can reach several nodes.
 func (e *Edge) Many() bool { return e.Fan > 0 }
 
+// Reversed says whether this is an edge followed backwards.
+func (e *Edge) Reversed() bool { return strings.HasPrefix(e.Name, "~") }
+
 // Reverse returns the edge followed backwards.
 func (e *Edge) Reverse() *Edge { return e.reverse }
 
@@ -79,19 +89,28 @@ type Schema struct {
 	Types      []*Type
 	Attributes []*Attribute
 	Edges      []*Edge
-	layers     []*layer
-	parts      int
+	// Meanings, if an ontology has set them, are the only names that expressions may use.
+	Meanings map[string]Meaning
+
+	layers []*layer
+	parts  int
 }
 
 // NewSchema lets each annotator declare itself, in the order in which they will run.
 func NewSchema(annotators ...Annotator) (*Schema, error) {
-	d := &Declarer{schema: &Schema{}}
+	s := &Schema{}
+	return s, s.Add(annotators...)
+}
+
+// Add declares more annotators. The schema must have no graphs yet.
+func (s *Schema) Add(annotators ...Annotator) error {
+	d := &Declarer{schema: s}
 	for _, a := range annotators {
 		d.layer = &layer{Annotator: a}
 		a.Declare(d)
 		d.schema.layers = append(d.schema.layers, d.layer)
 	}
-	return d.schema, d.err
+	return d.err
 }
 
 // Type returns the type of that name, or nil.
@@ -151,8 +170,8 @@ func (d *Declarer) NewAttribute(on *Type, name string) *Attribute {
 
 // NewEdge declares an edge from its exported fields.
 func (d *Declarer) NewEdge(e Edge) *Edge {
-	e.part = d.newPart(e.Name, d.schema.Edge(e.Name) != nil)
-	e.reverse = &Edge{part: d.newPart("", false), Name: "~" + e.Name, From: e.To, To: e.From, Step: -e.Step, reverse: &e}
+	e.part, e.Cost = d.newPart(e.Name, d.schema.Edge(e.Name) != nil), max(e.Cost, 1)
+	e.reverse = &Edge{part: d.newPart("", false), Name: "~" + e.Name, From: e.To, To: e.From, Step: -e.Step, Cost: e.Cost, reverse: &e}
 	if e.Step == 0 {
 		e.reverse.Fan, e.reverse.reversed = reverseFan, true
 	}

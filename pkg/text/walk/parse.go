@@ -1,19 +1,20 @@
 // Package walk is Runestone's language of graph walks (Iria and Ciravegna, 2006).
 //
-//	walk   = "start" [ (">" | ">>") sets ]
+//	walk   = "start" [ (">" | ">>") sets [ "within" number ] ]
 //	sets   = chain { ("&" | "|") chain }
 //	chain  = repeat { (">" | ">>") repeat }
 //	repeat = [ number (">" | ">>") ] ( [ "~" ] edge | "(" sets ")" )
 //
 // "a > b" reaches what b reaches from a's nodes, and "a >> b" keeps a's nodes too. "3 > e"
 // follows e three times, and "3 >> e" keeps what each of the three reached. "~e" follows e
-// backwards.
+// backwards. In place of an edge, a class keeps the nodes that belong to it. "within 4" is a
+// budget: the walk goes only as far as the costs of its edges add up to 4.
 package walk
 
 import "strconv"
 
-// maxRepeat limits the number before a repeated edge.
-const maxRepeat = 64
+// Limits on the number before a repeated edge, and on a budget.
+const maxRepeat, maxBudget = 64, 10_000
 
 // Walk is a parsed walk, or a part of one.
 type Walk struct {
@@ -24,6 +25,7 @@ type Walk struct {
 	Times       int
 	Edge        string
 	Reverse     bool
+	Budget      int // of a whole walk; zero is none
 
 	scanner *Scanner
 	at      int
@@ -48,7 +50,20 @@ func Read(s *Scanner) (*Walk, error) {
 	if !atStep(s) {
 		return start, nil
 	}
-	return readRight(s, start, readSets)
+	w, err := readRight(s, start, readSets)
+	if err == nil && s.Take("within") {
+		w.Budget, err = readNumber(s, maxBudget)
+	}
+	return w, err
+}
+
+func readNumber(s *Scanner, most int) (int, error) {
+	n, err := strconv.Atoi(s.Token)
+	if err != nil || n < 1 || n > most {
+		return 0, s.Expected("a number from 1 to " + strconv.Itoa(most))
+	}
+	s.Next()
+	return n, nil
 }
 
 func atStep(s *Scanner) bool { return s.Token == ">" || s.Token == ">>" }
@@ -81,11 +96,11 @@ func readRepeat(s *Scanner) (*Walk, error) {
 	if s.Token == "" || s.Token[0] < '0' || s.Token[0] > '9' {
 		return readEdge(s)
 	}
-	times, err := strconv.Atoi(s.Token)
-	if err != nil || times < 1 || times > maxRepeat {
-		return nil, s.Expected("a number from 1 to " + strconv.Itoa(maxRepeat))
+	times, err := readNumber(s, maxRepeat)
+	if err != nil {
+		return nil, err
 	}
-	if s.Next(); !atStep(s) {
+	if !atStep(s) {
 		return nil, s.Expected(`">" or ">>" after a number`)
 	}
 	w, err := readRight(s, nil, readEdge)

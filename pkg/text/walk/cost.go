@@ -1,0 +1,47 @@
+package walk
+
+import "github.com/thresh-ie/thresh/pkg/text/graph"
+
+// meetCost is the steps for each node on either side of an intersection, which sorts them.
+const meetCost = 8
+
+// Cost is the sum of the costs of the path's edges, which a walk's budget limits. An
+// intersection costs what the cheapest path of its dearer side does.
+func (p Path) Cost() (cost int) {
+	for _, s := range p.Steps {
+		if s.Edge != nil {
+			cost += s.Edge.Cost
+			continue
+		}
+		for _, side := range s.Sides {
+			cheapest := side[0].Cost()
+			for _, path := range side[1:] {
+				cheapest = min(cheapest, path.Cost())
+			}
+			cost = max(cost, cheapest)
+		}
+	}
+	return cost
+}
+
+// Cost returns the steps that the plan takes for one start node, and how many nodes that gives
+// at each place.
+func (p *Plan) Cost() (steps graph.Cost, nodes []graph.Cost) {
+	nodes = append(nodes, graph.Fixed(1))
+	for _, m := range p.moves {
+		if m.edge != nil {
+			reached := nodes[m.from].Times(m.edge.Reach())
+			steps, nodes = steps.Plus(reached.Times(graph.Fixed(m.edge.Cost))), append(nodes, reached)
+			continue
+		}
+		var sides [2]graph.Cost
+		for i, side := range m.sides {
+			for _, place := range side {
+				sides[i] = sides[i].Plus(nodes[place])
+			}
+		}
+		steps = steps.Plus(sides[0].Plus(sides[1]).Times(graph.Fixed(meetCost)))
+		nodes = append(nodes, graph.Cost{Usual: min(sides[0].Usual, sides[1].Usual), Worst: min(sides[0].Worst, sides[1].Worst)})
+	}
+	return steps, nodes
+}
