@@ -12,9 +12,10 @@ import (
 const pageSize = 500
 
 type deadCommand struct {
-	List  deadListCommand  `cmd:"" help:"List what could not be processed, oldest first."`
-	Show  deadShowCommand  `cmd:"" help:"Print a dead letter whole."`
-	Retry deadRetryCommand `cmd:"" help:"Put dead letters back on their streams."`
+	List    deadListCommand    `cmd:"" help:"List what could not be processed, oldest first."`
+	Show    deadShowCommand    `cmd:"" help:"Print a dead letter whole."`
+	Retry   deadRetryCommand   `cmd:"" help:"Put dead letters back on their streams."`
+	Discard deadDiscardCommand `cmd:"" help:"Delete dead letters."`
 }
 
 func (deadCommand) Help() string {
@@ -83,42 +84,74 @@ func (c *deadShowCommand) Run(ctx context.Context, std *streams) error {
 	return std.output().print(reply.GetLetter())
 }
 
-type deadRetryCommand struct {
+// letterChoice is the arguments of the commands that act on some letters.
+type letterChoice struct {
 	Sequences []uint64 `arg:"" name:"sequence" optional:"" help:"The letters' sequences."`
-	AllOf     string   `placeholder:"MODEL" help:"Retry every letter that named this model."`
-	To        string   `placeholder:"MODEL" help:"Send them to this model instead, as after a typing error."`
+	AllOf     string   `placeholder:"MODEL" help:"Take every letter that named this model."`
 	connection
 }
 
-func (c *deadRetryCommand) Validate() error {
+// each calls act for each chosen letter, and returns how many there were.
+func (c *letterChoice) each(ctx context.Context, std *streams, act func(threshv1.ThreshServiceClient, uint64) error) (int, error) {
 	if (len(c.Sequences) == 0) == (c.AllOf == "") {
-		return errors.New("give either sequences or --all-of MODEL")
+		return 0, errors.New("give either sequences or --all-of MODEL")
 	}
-	return nil
-}
-
-func (c *deadRetryCommand) Run(ctx context.Context, std *streams) error {
 	thresh, err := c.connect(std)
 	if err != nil {
-		return err
+		return 0, err
 	}
+	sequences := c.Sequences
 	if c.AllOf != "" {
 		// The list is taken first, since a letter that fails again is a new letter.
 		letters, err := deadLetters(ctx, thresh.API, c.AllOf)
 		if err != nil {
-			return err
+			return 0, err
 		}
 		for _, letter := range letters {
-			c.Sequences = append(c.Sequences, letter.GetSequence())
+			sequences = append(sequences, letter.GetSequence())
 		}
 	}
-	step := std.progress("retrying", len(c.Sequences))
-	for _, sequence := range c.Sequences {
-		if _, err := thresh.API.RetryDeadLetter(ctx, &threshv1.RetryDeadLetterRequest{Sequence: sequence, Model: c.To}); err != nil {
-			return fmt.Errorf("letter %d: %w", sequence, err)
+	step := std.progress("letters", len(sequences))
+	for _, sequence := range sequences {
+		if err := act(thresh.API, sequence); err != nil {
+			return 0, fmt.Errorf("letter %d: %w", sequence, err)
 		}
 		step()
 	}
-	std.say("Put %s back.", count(len(c.Sequences), "letter"))
-	return nil
+	return len(sequences), nil
+}
+
+type deadRetryCommand struct {
+	letterChoice
+	To string `placeholder:"MODEL" help:"Send them to this model instead, as after a typing error."`
+}
+
+func (c *deadRetryCommand) Run(ctx context.Context, std *streams) error {
+	n, err := c.each(ctx, std, func(api threshv1.ThreshServiceClient, sequence uint64) error {
+		_, err := api.RetryDeadLetter(ctx, &threshv1.RetryDeadLetterRequest{Sequence: sequence, Model: c.To})
+		return err
+	})
+	if err == nil {
+		std.say("Put %s back.", count(n, "letter"))
+	}
+	return err
+}
+
+type deadDiscardCommand struct {
+	letterChoice
+	Yes bool `help:"Confirm it. It cannot be undone."`
+}
+
+func (c *deadDiscardCommand) Run(ctx context.Context, std *streams) error {
+	if !c.Yes {
+		return errors.New("a letter is the only copy of its message: confirm it with --yes")
+	}
+	n, err := c.each(ctx, std, func(api threshv1.ThreshServiceClient, sequence uint64) error {
+		_, err := api.DiscardDeadLetter(ctx, &threshv1.DiscardDeadLetterRequest{Sequence: sequence})
+		return err
+	})
+	if err == nil {
+		std.say("Discarded %s.", count(n, "letter"))
+	}
+	return err
 }

@@ -31,7 +31,7 @@ func parseFiles[T any](ctx context.Context, std *streams, paths []string,
 				return yield(none, err)
 			}
 			defer file.Close()
-			for item, err := range parse(file, strings.ToValidUTF8(name, "\uFFFD")) {
+			for item, err := range parse(file, name) {
 				if ctx.Err() != nil || !yield(item, err) {
 					return false
 				}
