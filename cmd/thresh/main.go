@@ -14,6 +14,7 @@ import (
 // commands lists the commands, in the order of the help. Each has a method
 // Run(context.Context, *streams) error, and may have Help() string.
 type commands struct {
+	Demo  demoCommand  `cmd:"" group:"Start" help:"Show the whole loop on sample mail."`
 	Serve serveCommand `cmd:"" group:"Start" help:"Run the service."`
 
 	Extract extractCommand `cmd:"" group:"Documents" help:"Extract from documents, and store nothing."`
