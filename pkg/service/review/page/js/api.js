@@ -156,6 +156,6 @@ export class ModelApi {
    * @returns {Promise<Explanation>}
    */
   async explain(id, span) {
-    return (await call("POST", `${this.path}/explain`, { id, span, limit: 8 })).explanation;
+    return (await call("POST", `${this.path}/explain`, { id, span, limit: 7 })).explanation;
   }
 }

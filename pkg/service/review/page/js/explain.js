@@ -44,7 +44,7 @@ function details({ confidence, threshold, reasons = [] }) {
   const heaviest = Math.max(...reasons.map(({ weight }) => Math.abs(weight)), Number.MIN_VALUE);
   return [
     h("div", { class: "gauge", "--share": confidence, "--threshold": threshold }),
-    h("p", { class: "row between muted" }, h("span", {}, h("b", {}, percent(confidence)), " confident"), `given from ${percent(threshold)}`),
+    h("p", { class: "row between muted" }, h("span", {}, h("b", {}, percent(confidence)), " confident"), `threshold ${percent(threshold)}`),
     reasons.length === 0 && h("p", { class: "muted" }, "Nothing that the model has learned bears on it yet."),
     h("ol", { class: "reasons" }, reasons.map(({ classifier, feature, text, weight }) =>
       h("li", { class: weight < 0 ? "against" : "for", "--share": Math.abs(weight) / heaviest, title: `${classifier}: ${feature}` },

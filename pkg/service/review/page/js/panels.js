@@ -27,7 +27,7 @@ export function queuePanel(review) {
       h("button", { "aria-current": result.id === review.sheet?.draft.result.id && "true", click: () => review.open(result) },
         h("span", { class: "clip title" }, titleOf(result)),
         h("span", { class: "row between" },
-          h("span", { class: "clip muted" }, result.metadata?.from ?? result.id),
+          h("span", { class: "clip muted" }, result.metadata?.from?.replace(/ <.*/, "") ?? result.id),
           h("span", { class: "doubt", "--share": (result.doubt ?? 0) / mostDoubt, title: "How much a correction would teach" })))))),
     h("p", { class: "muted foot" }, "Those that would teach most come first."),
   ];
@@ -82,7 +82,7 @@ function slotCard(review, { name, type }, key) {
   return h("div", { class: checked ? "slot" : "slot unchecked", "--hue": hueOf(review.slots, name), "data-slot": name },
     h("div", { class: "row between" },
       h("button", { class: "bare row name", title: `Label the selection as ${name}`, mousedown, click: () => review.label(name) },
-        key && h("kbd", {}, key), h("span", { class: "clip" }, name), type && h("small", {}, type)),
+        key && h("kbd", {}, key), h("span", { class: "clip" }, name), type !== name && h("small", {}, type)),
       sheet && h("input", {
         type: "checkbox", checked, title: "Untick it if you have not checked this slot. It then learns nothing.", "aria-label": `${name} is checked`,
         change: () => review.edit(({ draft }) => checked ? draft.unchecked.add(name) : draft.unchecked.delete(name)),

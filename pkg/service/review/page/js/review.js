@@ -78,7 +78,10 @@ export class Review {
     });
     this.#finder.addEventListener("keydown", (event) => this.#find(event));
     const poll = setInterval(() => this.#pollIfIdle(), idlePollMilliseconds);
-    signal.addEventListener("abort", () => clearInterval(poll));
+    signal.addEventListener("abort", () => {
+      clearInterval(poll);
+      document.querySelector(".toast:has(.undo)")?.remove(); // it would act on a view that is gone
+    });
   }
 
   /** @param {Result | undefined} result */

@@ -26,9 +26,12 @@ export function chip(slots, name) {
   return h("span", { class: "chip", "--hue": hueOf(slots, name) }, name);
 }
 
-/** @param {number} share */
+/**
+ * Rounds a share, but never up to certainty.
+ * @param {number} share
+ */
 export function percent(share) {
-  return `${Math.round(100 * share)}%`;
+  return `${share < 1 ? Math.min(Math.round(100 * share), 99) : 100}%`;
 }
 
 /**
