@@ -43,7 +43,7 @@ func (c *submitCommand) Run(ctx context.Context, std *streams) error {
 	stored := 0
 	for id, err := range model.SubmitAll(ctx, c.withMeta(c.inputs(ctx, std, bad))) {
 		if err == nil {
-			err = out.print(&threshv1.Input{Id: id})
+			err = out.line(func(line []byte) []byte { return appendID(line, id) })
 			stored++
 			step()
 		}
@@ -69,4 +69,9 @@ func (c *submitCommand) withMeta(inputs iter.Seq2[string, *threshv1.Input]) iter
 			}
 		}
 	}
+}
+
+func appendID(line []byte, id string) []byte {
+	quoted, _ := json.Marshal(id) // a string always can be
+	return append(append(append(line, `{"id":`...), quoted...), '}')
 }
