@@ -1,0 +1,216 @@
+package ingest
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"mime"
+	"net/http"
+	"net/url"
+	"slices"
+	"strings"
+	"sync/atomic"
+	"time"
+	"unicode/utf8"
+
+	"go.uber.org/zap"
+	"golang.org/x/sync/errgroup"
+	"golang.org/x/sync/semaphore"
+	"google.golang.org/protobuf/proto"
+	"google.golang.org/protobuf/types/known/timestamppb"
+
+	"github.com/thresh-ie/thresh/pkg/fault"
+	"github.com/thresh-ie/thresh/pkg/text/read"
+)
+
+// Defaults of Feeds.
+const (
+	DefaultFeedInterval = 15 * time.Minute
+	DefaultFeedTimeout  = 30 * time.Second
+)
+
+const (
+	feedsAtOnce    = 8
+	maxFeedBackOff = 6 * time.Hour
+	// formerItems is how many items are remembered after they leave a feed, since caches and
+	// rankings bring them back.
+	formerItems = 2000
+)
+
+// Feeds are RSS, Atom or JSON feeds to poll.
+type Feeds struct {
+	URLs      []string
+	Pages     bool // take each item's page in place of its text in the feed
+	Interval  time.Duration
+	Timeout   time.Duration // for one request, with its body
+	UserAgent string
+}
+
+// ReadFeeds takes each new or changed item of each feed, oldest first. A feed that fails does not
+// hold up the others.
+func ReadFeeds(ctx context.Context, feeds Feeds, sink Sink) error {
+	return readFeeds(ctx, feeds, sink, checkPublic)
+}
+
+func readFeeds(ctx context.Context, feeds Feeds, sink Sink, checkLink func(address string) error) error {
+	feeds.Interval = cmp.Or(feeds.Interval, DefaultFeedInterval)
+	web := newFetcher(checkLink, cmp.Or(feeds.Timeout, DefaultFeedTimeout), feeds.UserAgent)
+	defer web.close()
+	turns := semaphore.NewWeighted(feedsAtOnce)
+	var pollers []*poller
+	for _, address := range slices.Compact(slices.Sorted(slices.Values(feeds.URLs))) {
+		u, err := parseFeedURL(address)
+		if err != nil {
+			return err
+		}
+		p := &poller{Feeds: feeds, url: u, sink: sink, web: web, turns: turns, hostsResting: map[string]time.Time{}}
+		p.sink.Logger = sink.Logger.With(zap.String("feed", p.name()))
+		pollers = append(pollers, p)
+	}
+	sink.Logger.Info("reading feeds", zap.Int("feeds", len(pollers)))
+	var failed atomic.Int32
+	group, ctx := errgroup.WithContext(ctx)
+	for _, p := range pollers {
+		group.Go(func() error {
+			err := p.run(ctx)
+			if err != nil && !isFatal(err) && ctx.Err() == nil {
+				p.sink.Logger.Warn("the feed could not be read", zap.Error(err))
+				failed.Add(1)
+				return nil
+			}
+			return err
+		})
+	}
+	if err := group.Wait(); err != nil || failed.Load() == 0 {
+		return err
+	}
+	return fmt.Errorf("%d of %d feeds could not be read", failed.Load(), len(pollers))
+}
+
+type poller struct {
+	Feeds
+	url          *url.URL
+	sink         Sink
+	web          *fetcher
+	turns        *semaphore.Weighted
+	hostsResting map[string]time.Time // until when no page is asked of a host that failed
+}
+
+// name is the feed's URL without the parts where secrets are put.
+func (p *poller) name() string { return p.url.Scheme + "://" + p.url.Host + p.url.EscapedPath() }
+
+func (p *poller) run(ctx context.Context) error {
+	for failures := 0; ; {
+		notBefore, err := p.poll(ctx)
+		if p.sink.Once || isFatal(err) || ctx.Err() != nil {
+			return cmp.Or(ctx.Err(), err)
+		}
+		if failures++; err == nil {
+			failures = 0
+		}
+		wait := max(doubled(p.Interval, failures, maxFeedBackOff), time.Until(notBefore))
+		if err != nil {
+			p.sink.Logger.Warn("the feed could not be read", zap.Error(err), zap.Duration("retry_in", wait.Round(time.Millisecond)))
+		}
+		if err := sleep(ctx, wait); err != nil {
+			return err
+		}
+	}
+}
+
+// poll reads the feed once. It returns the time before which its server wants no request.
+func (p *poller) poll(ctx context.Context) (notBefore time.Time, err error) {
+	if err := p.turns.Acquire(ctx, 1); err != nil {
+		return notBefore, err
+	}
+	defer p.turns.Release(1)
+	anonymous := *p.url
+	anonymous.User = nil
+	place, err := p.sink.bookmark(ctx, fmt.Sprintf("feed %016x", digest(anonymous.String())))
+	if err != nil {
+		return notBefore, err
+	}
+	if notBefore = place.GetNotBefore().AsTime(); time.Now().Before(notBefore) {
+		p.sink.Logger.Info("the feed's server asked for a pause", zap.Time("until", notBefore))
+		return notBefore, nil
+	}
+	header := http.Header{"Accept": {"application/rss+xml, application/atom+xml, application/feed+json, application/xml;q=0.9, */*;q=0.5"}}
+	for name, value := range map[string]string{"If-None-Match": place.GetEtag(), "If-Modified-Since": place.GetLastModified()} {
+		if value != "" {
+			header.Set(name, value)
+		}
+	}
+	reply, err := p.web.get(ctx, p.url.String(), p.url.Hostname(), header)
+	if refusal, ok := errors.AsType[*statusError](err); ok && refusal.retryAfter > 0 {
+		notBefore = time.Now().Add(refusal.retryAfter)
+		place.NotBefore = timestamppb.New(notBefore)
+		return notBefore, cmp.Or(place.save(ctx), err)
+	}
+	if err != nil || reply.status == http.StatusNotModified {
+		return notBefore, err
+	}
+	return notBefore, p.take(ctx, place, reply, anonymous.String())
+}
+
+// take stores the items that the place does not know.
+func (p *poller) take(ctx context.Context, place *bookmark, reply *response, address string) error {
+	// Feeds are served under every type, so only the charset is believed.
+	_, parameters, _ := mime.ParseMediaType(reply.header.Get("Content-Type"))
+	items, err := read.Read(read.Source{Content: reply.content, ContentType: mime.FormatMediaType("application/rss+xml", parameters), Address: address}, read.Options{})
+	if err != nil {
+		return err
+	}
+	known := map[uint64]bool{}
+	for _, item := range place.GetItems() {
+		known[item] = true
+	}
+	var b batch
+	var taken []uint64
+	complete := true
+	for _, item := range slices.Backward(items) {
+		if !item.Entry {
+			return fault.New(fault.BadDocument, "the response is not a feed")
+		}
+		version := digest(item.ID, item.Document.Text)
+		final := true
+		if !known[version] {
+			next := arrival{origin: p.name() + " item " + item.ID}
+			next.input, final = p.inputOf(ctx, item)
+			b.add(next)
+		}
+		if complete = complete && final; final {
+			taken = append(taken, version)
+			delete(known, version)
+		}
+		if b.full() {
+			if err := p.sink.store(ctx, &b); err != nil {
+				return err
+			}
+		}
+	}
+	if err := p.sink.store(ctx, &b); err != nil {
+		return err
+	}
+	before := proto.Clone(place.Place)
+	former := slices.DeleteFunc(place.GetItems(), func(item uint64) bool { return !known[item] })
+	slices.Reverse(taken)
+	place.Items, place.Etag, place.LastModified = append(taken, former[:min(len(former), formerItems)]...), "", ""
+	// While a page is owed, the feed must come whole again.
+	if etag, modified := reply.header.Get("ETag"), reply.header.Get("Last-Modified"); complete && utf8.ValidString(etag+modified) {
+		place.Etag, place.LastModified = etag, modified
+	}
+	if proto.Equal(before, place.Place) {
+		return nil
+	}
+	return place.save(ctx)
+}
+
+func parseFeedURL(address string) (*url.URL, error) {
+	u, err := url.Parse(address)
+	if err != nil || u.Scheme != "http" && u.Scheme != "https" || u.Hostname() == "" {
+		shown, _, _ := strings.Cut(address[strings.LastIndexByte(address, '@')+1:], "?")
+		return nil, fmt.Errorf("%.80q is not an http or https URL", shown)
+	}
+	return u, nil
+}

@@ -1,0 +1,188 @@
+// Package ingest reads mailboxes, feeds and folders into a model's stream of documents.
+//
+// Each source stores documents first and its place second, both through the API. After a crash
+// it sends the last few again under the same ids, which changes nothing for consumers. A
+// document that the server refuses becomes a dead letter, and the source goes on.
+package ingest
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"math/rand/v2"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"go.uber.org/zap"
+	"google.golang.org/protobuf/proto"
+
+	threshv1 "github.com/thresh-ie/thresh/api/thresh/v1"
+	"github.com/thresh-ie/thresh/pkg/client"
+	"github.com/thresh-ie/thresh/pkg/fault"
+)
+
+// Sink is where a source sends its documents.
+type Sink struct {
+	API   threshv1.ThreshServiceClient
+	Model client.Model
+	Meta  string // a JSON object, for each document that has none of its own
+	// Once makes a source return when it has taken what is there, or has failed. Otherwise it
+	// runs until its context ends, and outlasts failures that may pass.
+	Once bool
+	// Stored is called with ids that are on disk, by several goroutines at once if there are
+	// several feeds. An error ends the source.
+	Stored func(ids []string) error
+	Logger *zap.Logger
+	// Pause is the wait after a first failure, which doubles up to a minute. The default is a second.
+	Pause time.Duration
+}
+
+// fatalError is an error that trying again will not cure.
+type fatalError struct{ error }
+
+func (e fatalError) Unwrap() error { return e.error }
+
+func isFatal(err error) bool {
+	_, fatal := errors.AsType[fatalError](err)
+	return fatal
+}
+
+// call makes a call to the server until it succeeds, or fails in a way that will not pass.
+func (s Sink) call(ctx context.Context, try func(context.Context) error) error {
+	const callTime = 5 * time.Minute
+	for failures := 0; ; failures++ {
+		bounded, cancel := context.WithTimeout(ctx, callTime)
+		err := try(bounded)
+		cancel()
+		switch reason := fault.ReasonOf(err); {
+		case err == nil || ctx.Err() != nil || isFatal(err) || reason == fault.Conflict:
+			return err
+		case reason == fault.Overloaded:
+		case s.Once || !mayPass(reason):
+			return fatalError{err}
+		}
+		if err := s.backOff(ctx, "the server did not take the call", failures, err); err != nil {
+			return err
+		}
+	}
+}
+
+func mayPass(reason fault.Reason) bool {
+	return reason == fault.Unavailable || reason == fault.Full || reason == fault.Timeout || reason == fault.Canceled || reason == fault.Internal
+}
+
+// backOff logs a failure and waits, the longer the more failures came before it.
+func (s Sink) backOff(ctx context.Context, message string, failures int, err error) error {
+	wait := doubled(cmp.Or(s.Pause, time.Second), failures, time.Minute)
+	s.Logger.Warn(message, zap.Error(err), zap.Duration("retry_in", wait.Round(time.Millisecond)))
+	return sleep(ctx, wait)
+}
+
+// doubled adds up to a tenth at random, so that many sources do not keep in step.
+func doubled(first time.Duration, times int, limit time.Duration) time.Duration {
+	for ; times > 0 && first < limit; times-- {
+		first = min(2*first, limit)
+	}
+	return first + rand.N(first/10+1)
+}
+
+func sleep(ctx context.Context, d time.Duration) error {
+	select {
+	case <-ctx.Done():
+	case <-time.After(d):
+	}
+	return ctx.Err()
+}
+
+// arrival is a document, or the reason why there is none.
+type arrival struct {
+	origin string // where a person can find it
+	input  *threshv1.Input
+	err    error
+}
+
+// A batch is sent when it reaches either limit.
+const (
+	batchDocuments = 500
+	batchBytes     = 8 << 20
+)
+
+// batch is arrivals that wait to be stored together.
+type batch struct {
+	arrivals []arrival
+	bytes    int
+}
+
+func (b *batch) add(a arrival) {
+	b.arrivals, b.bytes = append(b.arrivals, a), b.bytes+proto.Size(a.input)
+}
+
+func (b *batch) full() bool { return len(b.arrivals) >= batchDocuments || b.bytes >= batchBytes }
+
+// store empties a batch. When it returns nil, each arrival is on the stream or is a dead letter.
+func (s Sink) store(ctx context.Context, b *batch) error {
+	arrivals := b.arrivals
+	*b = batch{}
+	for _, a := range arrivals {
+		if a.input != nil {
+			a.input.Meta = cmp.Or(a.input.GetMeta(), s.Meta)
+		}
+	}
+	var ids []string
+	err := s.call(ctx, func(ctx context.Context) (err error) {
+		ids, err = s.submit(ctx, arrivals)
+		return err
+	})
+	for _, a := range arrivals {
+		if err == nil && a.err != nil {
+			err = s.giveUp(ctx, a)
+		}
+	}
+	if err == nil && len(ids) > 0 {
+		if err := s.Stored(ids); err != nil {
+			return fatalError{err}
+		}
+	}
+	return err
+}
+
+// submit notes each refusal in its arrival.
+func (s Sink) submit(ctx context.Context, arrivals []arrival) (ids []string, err error) {
+	unrefused := slices.Clone(arrivals) // another goroutine reads it
+	for id, err := range s.Model.SubmitAll(ctx, func(yield func(string, *threshv1.Input) bool) {
+		for i, a := range unrefused {
+			if a.err == nil && !yield(strconv.Itoa(i), a.input) {
+				return
+			}
+		}
+	}) {
+		if refused, ok := errors.AsType[*client.RefusedError](err); ok {
+			i, _ := strconv.Atoi(refused.Place)
+			arrivals[i].err = refused.Err
+		} else if err != nil {
+			return nil, err
+		} else {
+			ids = append(ids, id)
+		}
+	}
+	return ids, nil
+}
+
+// giveUp leaves a dead letter, without the document if that is too large for one.
+func (s Sink) giveUp(ctx context.Context, a arrival) error {
+	reason := fault.ReasonOf(a.err)
+	s.Logger.Warn("a document goes to the dead letters", zap.String("from", a.origin), zap.String("reason", string(reason)))
+	request := &threshv1.AddDeadLetterRequest{Model: s.Model.Name, Input: a.input, Problem: &threshv1.Problem{
+		Reason: string(reason), Message: strings.ToValidUTF8(a.origin+": "+strings.TrimPrefix(a.err.Error(), a.origin+": "), "\ufffd"),
+	}}
+	return s.call(ctx, func(ctx context.Context) error {
+		_, err := s.API.AddDeadLetter(ctx, request)
+		if fault.ReasonOf(err) == fault.TooLarge {
+			request.Input = nil
+			_, err = s.API.AddDeadLetter(ctx, request)
+		}
+		return err
+	})
+}
