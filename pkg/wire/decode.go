@@ -3,8 +3,6 @@ package wire
 import (
 	"bytes"
 	"encoding/base64"
-	"errors"
-	"io"
 	"strings"
 	"sync"
 	"time"
@@ -39,12 +37,10 @@ func UnmarshalJSON(data []byte, m proto.Message) error {
 	d.reset(bytes.TrimPrefix(data, []byte("\ufeff")))
 	proto.Reset(m)
 	d.message(m)
-	err := d.err
-	if err == nil {
-		if _, after := d.tokens.ReadToken(); !errors.Is(after, io.EOF) {
-			err = errors.New("broken JSON: more follows the first value")
-		}
+	if d.peek(); d.at < len(d.data) {
+		d.broken()
 	}
+	err := d.err
 	d.reset(nil)
 	decoders.Put(d)
 	if err == nil || fault.ReasonOf(err) != fault.Internal {
@@ -85,12 +81,12 @@ func (d *decoder) message(m proto.Message) {
 }
 
 // member reads the value of one key into m, by reflection.
-func (d *decoder) member(message proto.Message, key []byte) {
+func (d *decoder) member(message proto.Message, key string) {
 	m := message.ProtoReflect()
 	fields := m.Descriptor().Fields()
 	field := fields.ByName(protoreflect.Name(key))
 	if field == nil {
-		field = fields.ByJSONName(string(key))
+		field = fields.ByJSONName(key)
 	}
 	switch {
 	case field == nil && !d.tolerant:
@@ -100,7 +96,7 @@ func (d *decoder) member(message proto.Message, key []byte) {
 	case field.IsMap():
 		entries := m.Mutable(field).Map()
 		for key := range d.members() {
-			name := protoreflect.ValueOfString(string(key)).MapKey()
+			name := protoreflect.ValueOfString(strings.Clone(key)).MapKey()
 			entries.Set(name, d.single(field.MapValue(), entries.NewValue()))
 		}
 	case field.IsList():
@@ -155,25 +151,29 @@ func (d *decoder) single(field protoreflect.FieldDescriptor, empty protoreflect.
 
 // meta reads the caller's object, or a string that holds one, as OpenAPI clients send it.
 func (d *decoder) meta() string {
-	value := d.raw()
-	if value.Kind() == '"' {
-		return string(d.unquote(value))
+	if d.peek() == '"' {
+		return d.text()
 	}
-	if value.Kind() != '{' {
+	value := d.raw()
+	if !strings.HasPrefix(value, "{") {
 		d.expect("an object", value)
 		return ""
 	}
-	compact, _ := jsontext.AppendFormat(nil, value, jsontext.AllowInvalidUTF8(true)) // raw has checked it
+	compact, err := jsontext.AppendFormat(nil, value, jsontext.AllowInvalidUTF8(true))
+	if err != nil { // raw has checked all else
+		d.fail("has a key twice")
+	}
 	return string(compact)
 }
 
 func (d *decoder) base64() []byte {
-	encoded := bytes.TrimRight(d.unquote(d.raw()), "=\r\n")
+	encoded, _ := d.scalar("a string")
+	encoded = strings.TrimRight(encoded, "=\r\n")
 	encoding := base64.RawStdEncoding
-	if bytes.IndexByte(encoded, '-') >= 0 || bytes.IndexByte(encoded, '_') >= 0 {
+	if strings.Contains(encoded, "-") || strings.Contains(encoded, "_") {
 		encoding = base64.RawURLEncoding
 	}
-	decoded, err := encoding.AppendDecode(nil, encoded)
+	decoded, err := encoding.DecodeString(encoded)
 	if err != nil {
 		d.fail("must be in base64; plain text goes in \"text\"")
 	}

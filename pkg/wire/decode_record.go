@@ -3,6 +3,7 @@ package wire
 import (
 	"errors"
 	"slices"
+	"strings"
 
 	threshv1 "github.com/thresh-ie/thresh/api/thresh/v1"
 )
@@ -13,7 +14,7 @@ import (
 const repairWarning = "the JSON held bytes or escapes that are not Unicode; each became U+FFFD"
 
 // record reads the members of an Input, a Correction or a Result.
-func (d *decoder) record(warnings *[]string, member func(key []byte)) {
+func (d *decoder) record(warnings *[]string, member func(key string)) {
 	d.tolerant, d.repaired = true, false
 	for key := range d.members() {
 		member(key)
@@ -26,12 +27,14 @@ func (d *decoder) record(warnings *[]string, member func(key []byte)) {
 
 func (d *decoder) input(m *threshv1.Input) {
 	hasText := false
-	d.record(&m.Warnings, func(key []byte) {
-		switch string(key) {
+	d.record(&m.Warnings, func(key string) {
+		switch key {
 		case "id":
 			m.Id = d.text()
 		case "text":
 			hasText, m.Text = d.peek() != 'n', d.text()
+		case "structure":
+			m.Structure = d.structure()
 		default:
 			d.member(m, key)
 		}
@@ -42,8 +45,8 @@ func (d *decoder) input(m *threshv1.Input) {
 }
 
 func (d *decoder) result(m *threshv1.Result) {
-	d.record(&m.Warnings, func(key []byte) {
-		switch string(key) {
+	d.record(&m.Warnings, func(key string) {
+		switch key {
 		case "text":
 			m.Text = d.text()
 		case "spans":
@@ -52,10 +55,7 @@ func (d *decoder) result(m *threshv1.Result) {
 				d.span(m.Spans[len(m.Spans)-1])
 			}
 		case "structure":
-			for range d.elements() {
-				m.Structure = append(m.Structure, new(threshv1.Element))
-				d.element(m.Structure[len(m.Structure)-1])
-			}
+			m.Structure = d.structure()
 		case "fields":
 			m.Fields = d.fields()
 		default:
@@ -69,8 +69,8 @@ func (d *decoder) correction(m *threshv1.Correction) {
 		review               prodigyReview
 		hasSpans, noneListed bool
 	)
-	d.record(&m.Warnings, func(key []byte) {
-		switch string(key) {
+	d.record(&m.Warnings, func(key string) {
+		switch key {
 		case "id":
 			m.Id = d.text()
 		case "text":
@@ -113,7 +113,7 @@ func (d *decoder) correction(m *threshv1.Correction) {
 // span returns the span's own `answer`, which Prodigy gives it when it merges reviews.
 func (d *decoder) span(m *threshv1.Span) (answer string) {
 	for key := range d.members() {
-		switch string(key) {
+		switch key {
 		case "start":
 			m.Start = int32(d.integer(32))
 		case "end":
@@ -140,9 +140,22 @@ func (d *decoder) span(m *threshv1.Span) (answer string) {
 	return answer
 }
 
+func (d *decoder) structure() (elements []*threshv1.Element) {
+	var block []threshv1.Element // saves an allocation for each
+	for range d.elements() {
+		if len(block) == 0 {
+			block = make([]threshv1.Element, 8)
+			elements = slices.Grow(elements, len(block))
+		}
+		d.element(&block[0])
+		elements, block = append(elements, &block[0]), block[1:]
+	}
+	return elements
+}
+
 func (d *decoder) element(m *threshv1.Element) {
 	for key := range d.members() {
-		switch string(key) {
+		switch key {
 		case "kind":
 			m.Kind = d.text()
 		case "start":
@@ -160,7 +173,7 @@ func (d *decoder) element(m *threshv1.Element) {
 func (d *decoder) fields() map[string]*threshv1.Field {
 	fields := map[string]*threshv1.Field{}
 	for key := range d.members() {
-		slot, field := string(key), new(threshv1.Field)
+		slot, field := strings.Clone(key), new(threshv1.Field)
 		d.field(field)
 		for _, filler := range field.Fillers {
 			filler.Label = slot

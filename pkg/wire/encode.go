@@ -75,8 +75,8 @@ func written(m protoreflect.Message, field protoreflect.FieldDescriptor) bool {
 	switch m := m.Interface().(type) {
 	case *threshv1.Correction:
 		return has && name != "no_spans" || name == "spans" && m.GetNoSpans()
-	case *threshv1.Input:
-		return has || name == "text" && len(m.GetContent()) == 0
+	case *threshv1.Input: // an empty document as read has its text, and a bare id has none
+		return has || name == "text" && len(m.GetContent()) == 0 && len(m.GetMetadata()) > 0
 	case *threshv1.Document:
 		return has || name == "text"
 	case *threshv1.Settings, *threshv1.Slot:

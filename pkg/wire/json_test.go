@@ -186,7 +186,7 @@ func TestErrorsNameTheKeyAndTheCause(t *testing.T) {
 	}
 }
 
-// The standard library is the plain twin of the string writer.
+// The standard library is the plain twin of the writer and the scanner.
 func FuzzAppendJSON(f *testing.F) {
 	for c := range 256 {
 		f.Add("0123456789"[:c%10] + string([]byte{byte(c)}) + "\u0085é\u2028 and eight more")
@@ -203,16 +203,36 @@ func FuzzAppendJSON(f *testing.F) {
 	})
 }
 
+func FuzzUnmarshalString(f *testing.F) {
+	f.Add(`a\n\u00e9\ud83d\ude00\ud83d\u0041\/\\ é` + "\x7f\xff")
+	f.Fuzz(func(t *testing.T, content string) {
+		var want string
+		var got threshv1.Document
+		if json.Unmarshal([]byte(`"`+content+`"`), &want) != nil {
+			return
+		}
+		if err := wire.UnmarshalJSON([]byte(`{"text":"`+content+`"}`), &got); err != nil || got.GetText() != want {
+			t.Errorf("got %q, %v; want %q", got.GetText(), err, want)
+		}
+	})
+}
+
 func FuzzUnmarshalJSON(f *testing.F) {
 	f.Add(wire.AppendJSON(nil, talkResult()))
 	f.Add([]byte(`{"text":"\ud800","values":{"a":[1]},"answer":"accept","content":"YQ==","since":"2027-01-01T00:00:00Z"}`))
 	f.Fuzz(func(t *testing.T, data []byte) {
 		for _, m := range []proto.Message{new(threshv1.Correction), new(threshv1.Input), new(threshv1.Result), new(threshv1.UndoRequest)} {
-			if err := wire.UnmarshalJSON(data, m); err != nil {
+			lent := bytes.Clone(data)
+			err, valid := wire.UnmarshalJSON(lent, m), json.Valid(bytes.TrimPrefix(data, []byte("\ufeff")))
+			if err == nil && !valid || err != nil && valid && strings.HasPrefix(err.Error(), "broken JSON") {
+				t.Fatalf("%T: got %v, but encoding/json says valid: %v", m, err, valid)
+			}
+			if err != nil {
 				continue
 			}
-			if !json.Valid(bytes.TrimPrefix(data, []byte("\ufeff"))) {
-				t.Fatalf("%T took broken JSON", m)
+			before := wire.AppendJSON(nil, m)
+			if clear(lent); !bytes.Equal(before, wire.AppendJSON(nil, m)) {
+				t.Fatalf("%T shares memory with its JSON", m)
 			}
 			if _, err := proto.Marshal(m); err != nil {
 				t.Fatalf("%T cannot be sent on: %v", m, err)

@@ -2,14 +2,14 @@ package wire
 
 import (
 	"bytes"
+	"cmp"
 	"errors"
 	"fmt"
 	"io"
 	"iter"
-	"math"
-	"strconv"
+	"slices"
 	"strings"
-	"unicode/utf8"
+	"unsafe"
 
 	"github.com/go-json-experiment/json/jsontext"
 
@@ -17,53 +17,113 @@ import (
 	"github.com/thresh-ie/thresh/pkg/text/document"
 )
 
-// maxItems is the limit on the items in the lists and objects of one JSON value. Two bytes
-// of JSON can ask for a message of a hundred, so the limit on bytes is not enough.
-const maxItems = 4 * document.MaxElements
+const (
+	// maxItems is the limit on the items in the lists and objects of one JSON value. Two bytes
+	// of JSON can ask for a message of a hundred, so the limit on bytes is not enough.
+	maxItems = 4 * document.MaxElements
+	// checkedKeys is how many of an object's keys are remembered, to see one given twice.
+	checkedKeys = 32
+)
 
-// scanner reads JSON values as Go values. It keeps the first error, after which every read
-// gives a zero value and every loop ends. Null reads as the zero value of any type.
+// scanner walks through JSON in one pass. Package jsontext, which takes more than twice as long,
+// checks the lists and objects that are passed over, and words the errors.
+//
+// It keeps the first error, after which every read gives a zero value and every loop ends.
 type scanner struct {
-	tokens   jsontext.Decoder
-	input    bytes.Buffer
-	unquoted []byte // scratch
+	data     string // the caller's bytes, so whatever is kept must be copied
+	at       int
+	trail    []step   // the way to the value being read
+	keys     []string // those seen so far in each open object
 	items    int
 	repaired bool // a string held something that is not Unicode
 	err      error
+
+	unquoted []byte
+	recent   [256]string // short strings, which repeat
+	tokens   jsontext.Decoder
+	rest     bytes.Buffer
+}
+
+// step is a key, or else an index.
+type step struct {
+	key   string
+	index int
 }
 
 func (s *scanner) reset(data []byte) {
-	s.input, s.items, s.repaired, s.err = *bytes.NewBuffer(data), 0, false, nil
-	s.tokens.Reset(&s.input, jsontext.AllowInvalidUTF8(true))
+	clear(s.trail[:cap(s.trail)])
+	clear(s.keys[:cap(s.keys)])
+	s.data, s.at, s.trail, s.keys, s.items, s.repaired, s.err = view(data), 0, s.trail[:0], s.keys[:0], 0, false, nil
+	if cap(s.unquoted) > 1<<20 {
+		s.unquoted = nil
+	}
 }
 
-// peek returns the kind of the next value, or zero after an error.
-func (s *scanner) peek() jsontext.Kind {
+// view is a string for as long as b does not change.
+func view(b []byte) string { return unsafe.String(unsafe.SliceData(b), len(b)) }
+
+// peek returns the first byte of what comes next, or zero at the end or after an error.
+func (s *scanner) peek() byte {
+	for ; s.err == nil && s.at < len(s.data); s.at++ {
+		if c := s.data[s.at]; c > ' ' || c != ' ' && c != '\n' && c != '\r' && c != '\t' {
+			return c
+		}
+	}
+	return 0
+}
+
+func (s *scanner) take(c byte) bool {
+	next := s.peek() == c
+	if next {
+		s.at++
+	}
+	return next
+}
+
+// raw returns the next value as it is written.
+func (s *scanner) raw() string {
+	first := s.peek()
+	start := s.at
+	switch {
+	case s.err != nil:
+		return ""
+	case first == '"':
+		s.unquote()
+	case first == '{' || first == '[':
+		length, err := s.check(start)
+		if s.at += length; err != nil {
+			s.broken()
+		}
+	default:
+		for s.at < len(s.data) && s.data[s.at] > ' ' && s.data[s.at] != ',' && s.data[s.at] != '}' && s.data[s.at] != ']' {
+			s.at++
+		}
+		if word := s.data[start:s.at]; !isNumber(word) && word != "null" && word != "true" && word != "false" {
+			s.broken()
+		}
+	}
 	if s.err != nil {
-		return 0
+		return ""
 	}
-	kind := s.tokens.PeekKind()
-	if kind == 0 {
-		s.token()
-	}
-	return kind
+	return s.data[start:s.at]
 }
 
-func (s *scanner) token() {
-	if s.err == nil {
-		_, err := s.tokens.ReadToken()
-		s.err = SyntaxError(err)
-	}
-}
-
-// raw returns the next value as it is written. It is valid until the next read.
-func (s *scanner) raw() jsontext.Value {
-	if s.err != nil {
-		return nil
-	}
+// check returns the length of the value at an offset.
+func (s *scanner) check(offset int) (int, error) {
+	s.rest = *bytes.NewBuffer(unsafe.Slice(unsafe.StringData(s.data), len(s.data))[offset:]) // only read
+	s.tokens.Reset(&s.rest, jsontext.AllowInvalidUTF8(true), jsontext.AllowDuplicateNames(true))
 	value, err := s.tokens.ReadValue()
-	s.err = SyntaxError(err)
-	return value
+	s.rest = bytes.Buffer{}
+	s.tokens.Reset(&s.rest)
+	return len(value), err
+}
+
+// broken fails because the JSON breaks the grammar.
+func (s *scanner) broken() {
+	if s.err == nil {
+		_, err := s.check(0)
+		s.err = cmp.Or(SyntaxError(err), errors.New("broken JSON: more follows the first value"))
+	}
 }
 
 // SyntaxError puts an error from package jsontext in a user's words. It returns any other
@@ -76,142 +136,101 @@ func SyntaxError(err error) error {
 		return errors.New("broken JSON: it ends too soon")
 	}
 	syntax, ok := errors.AsType[*jsontext.SyntacticError](err)
-	switch {
-	case !ok:
+	if !ok {
 		return err
-	case errors.Is(err, jsontext.ErrDuplicateName):
-		return fmt.Errorf("%s is given twice", path(syntax.JSONPointer))
 	}
 	return fmt.Errorf("broken JSON at byte %d: %w", syntax.ByteOffset+1, syntax.Err)
 }
 
-// path spells a JSON pointer as jq does, in quotes.
-func path(pointer jsontext.Pointer) string {
-	var spelled strings.Builder
-	for step := range pointer.Tokens() {
-		if _, err := strconv.Atoi(step); err == nil {
-			spelled.WriteString("[" + step + "]")
-		} else {
-			spelled.WriteString("." + step)
-		}
-	}
-	if spelled.Len() == 0 {
-		return "the JSON"
-	}
-	return fmt.Sprintf("%.120q", strings.TrimPrefix(spelled.String(), "."))
-}
-
-// fail blames the value or key that was read last.
+// fail blames the value being read, which it names as jq does.
 func (s *scanner) fail(format string, args ...any) {
-	if s.err == nil {
-		s.err = fmt.Errorf("%s "+format, append([]any{path(s.tokens.StackPointer())}, args...)...)
-	}
-}
-
-// expect fails unless the value that was read last is null.
-func (s *scanner) expect(wanted string, got jsontext.Value) {
-	switch got.Kind() {
-	case 'n':
-	case '{':
-		s.fail("must be %s, not an object", wanted)
-	case '[':
-		s.fail("must be %s, not a list", wanted)
-	case '"':
-		s.fail("must be %s, not a string", wanted)
-	default:
-		s.fail("must be %s, not %.24s", wanted, []byte(got))
-	}
-}
-
-// each calls step before each item within the brackets that open begins.
-func (s *scanner) each(open jsontext.Kind, wanted string, step func() bool) {
-	if s.peek() != open {
-		s.expect(wanted, s.raw())
+	if s.err != nil {
 		return
 	}
-	s.token()
-	for kind := s.peek(); kind != 0 && kind != '}' && kind != ']'; kind = s.peek() {
-		if s.items++; s.items > maxItems {
-			s.err = fault.New(fault.TooLarge, "the JSON holds more than %d items", maxItems)
-		} else if !step() {
-			return
+	var path []byte
+	for _, step := range s.trail {
+		if step.index >= 0 {
+			path = fmt.Appendf(path, "[%d]", step.index)
+		} else {
+			path = fmt.Appendf(path, ".%.60s", step.key)
 		}
 	}
-	s.token()
+	name := "the JSON"
+	if len(path) > 0 {
+		name = fmt.Sprintf("%q", strings.TrimPrefix(string(path), "."))
+	}
+	s.err = fmt.Errorf("%s %s", name, fmt.Sprintf(format, args...))
 }
 
-// members yields the keys of an object. The loop reads each value, and must be done with the
-// key by then.
-func (s *scanner) members() iter.Seq[[]byte] {
-	return func(yield func([]byte) bool) {
-		s.each('{', "an object", func() bool { return yield(s.unquote(s.raw())) })
+// expect fails unless the value that was read is null, which stands for the zero of any type.
+func (s *scanner) expect(wanted, got string) {
+	if got != "" && got != "null" {
+		s.fail("must be %s, not %.24s", wanted, cmp.Or(map[byte]string{'{': "an object", '[': "a list", '"': "a string"}[got[0]], got))
 	}
+}
+
+// open begins an object or a list, and says whether it has a first item.
+func (s *scanner) open(bracket, closer byte, wanted string) bool {
+	if !s.take(bracket) {
+		s.expect(wanted, s.raw())
+		return false
+	}
+	return !s.take(closer)
+}
+
+// more says whether another item follows the one that was read.
+func (s *scanner) more(closer byte) bool {
+	if s.items++; s.items > maxItems && s.err == nil {
+		s.err = fault.New(fault.TooLarge, "the JSON holds more than %d items", maxItems)
+	}
+	if s.take(',') {
+		return true
+	}
+	if !s.take(closer) {
+		s.broken()
+	}
+	return false
+}
+
+// members yields the keys of an object. The loop reads each value, and copies a key that it keeps.
+func (s *scanner) members() iter.Seq[string] {
+	return func(yield func(string) bool) {
+		depth, earlier := len(s.trail), len(s.keys)
+		for more := s.open('{', '}', "an object"); more; more = s.more('}') {
+			if !yield(s.key(depth, earlier)) {
+				return
+			}
+		}
+		s.trail, s.keys = s.trail[:depth], s.keys[:earlier]
+	}
+}
+
+func (s *scanner) key(depth, earlier int) string {
+	key, inData := s.unquote()
+	if !inData {
+		key = strings.Clone(key)
+	}
+	if !s.take(':') {
+		s.broken()
+	}
+	if s.trail = append(s.trail[:depth], step{key, -1}); slices.Contains(s.keys[earlier:], key) {
+		s.fail("is given twice")
+	}
+	if len(s.keys)-earlier < checkedKeys {
+		s.keys = append(s.keys, key)
+	}
+	return key
 }
 
 // elements runs its loop once for each element of a list, which the loop reads.
 func (s *scanner) elements() func(func() bool) {
-	return func(yield func() bool) { s.each('[', "a list", yield) }
-}
-
-// unquote returns the content of a string, and any other value as it is. Each lone surrogate
-// and each byte that is not UTF-8 becomes one U+FFFD, so offsets hold.
-func (s *scanner) unquote(value jsontext.Value) []byte {
-	if len(value) == 0 || value[0] != '"' {
-		return value
+	return func(yield func() bool) {
+		depth := len(s.trail)
+		for i, more := 0, s.open('[', ']', "a list"); more; i, more = i+1, s.more(']') {
+			if s.trail = append(s.trail[:depth], step{index: i}); !yield() {
+				return
+			}
+		}
+		s.trail = s.trail[:depth]
 	}
-	if bytes.IndexByte(value, '\\') < 0 && utf8.Valid(value) {
-		return value[1 : len(value)-1]
-	}
-	var err error
-	s.unquoted, err = jsontext.AppendUnquote(s.unquoted[:0], value)
-	s.repaired = s.repaired || err != nil
-	return s.unquoted
-}
-
-// text reads a string. A number or boolean is taken as it is spelled, as ids often are.
-func (s *scanner) text() string {
-	value := s.raw()
-	if kind := value.Kind(); kind == 'n' || kind == '{' || kind == '[' {
-		s.expect("a string", value)
-		return ""
-	}
-	return string(s.unquote(value))
-}
-
-func (s *scanner) boolean() bool {
-	value := s.raw()
-	if kind := value.Kind(); kind != 't' && kind != 'f' {
-		s.expect("true or false", value)
-	}
-	return value.Kind() == 't'
-}
-
-// float reads a number, which may be in quotes as protobuf's own JSON has it.
-func (s *scanner) float(bits int) float64 {
-	value := s.raw()
-	f, err := strconv.ParseFloat(string(s.unquote(value)), bits)
-	if err != nil || math.IsNaN(f) || math.IsInf(f, 0) {
-		s.expect("a number", value)
-		return 0
-	}
-	return f
-}
-
-// integer reads a whole number. Data frames write 8 as 8.0.
-func (s *scanner) integer(bits int) int64 {
-	value := s.raw()
-	n, err := strconv.ParseInt(string(bytes.TrimSuffix(s.unquote(value), []byte(".0"))), 10, bits)
-	if err != nil {
-		s.expect(fmt.Sprintf("a whole number of %d bits", bits), value)
-	}
-	return n
-}
-
-func (s *scanner) unsigned(bits int) uint64 {
-	value := s.raw()
-	n, err := strconv.ParseUint(string(bytes.TrimSuffix(s.unquote(value), []byte(".0"))), 10, bits)
-	if err != nil {
-		s.expect("a whole number from zero up", value)
-	}
-	return n
 }
