@@ -111,8 +111,14 @@ func (f finder) longest(window cursor, start, limit int, exact bool) (end int, m
 	if !f.mayBegin(window, start) {
 		return start, false
 	}
-	for end = start + 1; end < min(limit, len(window)) && f.mayContinue(window[end]); {
-		end++
+	loose := 0
+	for end = start + 1; end < min(limit, len(window)) && f.mayContinue(window[end]); end++ {
+		// Cut short a table of figures: no mention has many with only space between them.
+		if t := window[end]; t.kind == digits && window[end-1].kind == digits && (f.isMoment() || len(t.text) != 3) {
+			if loose++; loose > 2 || !f.isMoment() {
+				break
+			}
+		}
 	}
 	for f.exact = exact; end > start; end-- {
 		if f.mayEnd(window, end) {
