@@ -20,6 +20,7 @@ type commands struct {
 	Extract extractCommand `cmd:"" group:"Documents" help:"Extract from documents, and store nothing."`
 	Submit  submitCommand  `cmd:"" group:"Documents" help:"Put documents on the stream."`
 	Results resultsCommand `cmd:"" group:"Documents" help:"Print the newest result of each submitted document."`
+	Ingest  ingestCommand  `cmd:"" group:"Documents" help:"Keep reading a mailbox, feeds or a folder."`
 
 	Teach   teachCommand   `cmd:"" group:"Corrections" help:"Send corrections, and wait until they are live."`
 	Queue   queueCommand   `cmd:"" group:"Corrections" help:"List the results that most need a review."`

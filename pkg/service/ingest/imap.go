@@ -61,6 +61,7 @@ type mailboxReader struct {
 	// After a fetch has failed, its mails are fetched one by one to find the one at fault.
 	singlyUntil, suspect imap.UID
 	suspectFailures      int
+	validity             uint32 // of those UIDs
 }
 
 // fetchError is a failure that one mail may have caused.
@@ -153,7 +154,10 @@ func (r *mailboxReader) newUIDs(s *session) ([]imap.UID, error) {
 		if r.place.GetLastUid() != 0 {
 			r.sink.Logger.Info("the server renumbered the mailbox, so it is read again; known mail keeps its id")
 		}
-		r.place.UidValidity, r.place.LastUid, r.singlyUntil, r.suspect = folder.UIDValidity, 0, 0, 0
+		r.place.UidValidity, r.place.LastUid = folder.UIDValidity, 0
+	}
+	if folder.UIDValidity != r.validity {
+		r.validity, r.singlyUntil, r.suspect = folder.UIDValidity, 0, 0
 	}
 	last := imap.UID(r.place.GetLastUid())
 	if folder.NumMessages == 0 || folder.UIDNext == last+1 {
@@ -223,8 +227,9 @@ func (r *mailboxReader) fetchInto(b *batch, s *session, sized []*imapclient.Fetc
 		if len(content) == 0 {
 			return fmt.Errorf("UID %d came without its content", mail.UID)
 		}
+		// The UID is no metadata, or a renumbered mail would count as changed.
 		b.add(arrival{origin: r.origin(mail.UID), input: &threshv1.Input{
-			Content: content, ContentType: "message/rfc822", Metadata: map[string]string{"source": r.origin(mail.UID)},
+			Content: content, ContentType: "message/rfc822", Metadata: map[string]string{"mailbox": r.account.String()},
 		}})
 	}
 	return nil

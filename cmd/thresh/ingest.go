@@ -1,0 +1,177 @@
+package main
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"strings"
+	"time"
+
+	threshv1 "github.com/thresh-ie/thresh/api/thresh/v1"
+	"github.com/thresh-ie/thresh/pkg/service/access"
+	"github.com/thresh-ie/thresh/pkg/service/ingest"
+	"github.com/thresh-ie/thresh/pkg/wire"
+)
+
+type ingestCommand struct {
+	IMAP ingestIMAPCommand `cmd:"" name:"imap" help:"Follow a mailbox, without changing it."`
+	Feed ingestFeedCommand `cmd:"" help:"Poll RSS, Atom and JSON feeds."`
+	Dir  ingestDirCommand  `cmd:"" help:"Watch a folder or a Maildir."`
+}
+
+func (ingestCommand) Help() string {
+	return `A source runs until it is stopped, and prints the id of each document that it has stored. The server keeps its place, so a restart neither skips nor repeats. A document that cannot be read goes to the dead letters.`
+}
+
+// ingestion holds what the sources share.
+type ingestion struct {
+	target
+	Once     bool   `help:"Take what is there, and exit."`
+	Meta     string `placeholder:"JSON" help:"Your own JSON object, which comes back in the results."`
+	LogLevel string `default:"info" enum:"debug,info,warn,error" placeholder:"LEVEL" help:"debug, info, warn or error."`
+}
+
+func (i *ingestion) run(ctx context.Context, std *streams, read func(ingest.Sink) error) error {
+	if err := wire.CheckInput(&threshv1.Input{Meta: i.Meta}); err != nil {
+		return fmt.Errorf("--meta: %w", err)
+	}
+	model, api, err := i.open(std)
+	if err != nil {
+		return err
+	}
+	logger, err := newLogger(std, i.LogLevel)
+	if err != nil {
+		return err
+	}
+	out := std.output()
+	err = read(ingest.Sink{API: api, Model: model, Meta: i.Meta, Once: i.Once, Logger: logger, Stored: func(ids []string) (err error) {
+		for _, id := range ids {
+			err = cmp.Or(err, out.print(&threshv1.Input{Id: id}))
+		}
+		return err
+	}})
+	if ctx.Err() != nil && !i.Once {
+		return nil
+	}
+	return err
+}
+
+func atLeast(least time.Duration, flag string, given time.Duration) error {
+	if given < least {
+		return fmt.Errorf("%s must be at least %v", flag, least)
+	}
+	return nil
+}
+
+type ingestIMAPCommand struct {
+	ingestion
+	URL            string        `arg:"" help:"imaps://USER@HOST/FOLDER, or imap://… for STARTTLS. The default folder is INBOX."`
+	User           string        `name:"imap-user" placeholder:"USER" help:"The user, if the URL has none."`
+	Password       string        `name:"imap-password" xor:"secret" placeholder:"SECRET" help:"The password. Other users can see a flag, so prefer the variable."`
+	PasswordFile   string        `name:"imap-password-file" xor:"secret" placeholder:"FILE" help:"A file with the password."`
+	OAuthToken     string        `name:"oauth-token" xor:"secret" placeholder:"SECRET" help:"An OAuth access token, in place of a password."`
+	OAuthTokenFile string        `name:"oauth-token-file" xor:"secret" placeholder:"FILE" help:"A file with the token. It is read at each connection, so another program can renew it."`
+	CA             string        `name:"imap-ca" placeholder:"FILE" help:"Trust this PEM certificate for the mail server, not the system's."`
+	NoTLS          bool          `name:"imap-no-tls" help:"Leave out STARTTLS. Only for a mail server on this machine."`
+	Since          time.Time     `name:"arrived-since" format:"2006-01-02" placeholder:"YYYY-MM-DD" help:"Leave mail that arrived before this day."`
+	Interval       time.Duration `default:"1m" placeholder:"DURATION" help:"How often to look when the server announces nothing; ${default} by default."`
+}
+
+func (ingestIMAPCommand) Help() string {
+	return `Example:
+
+	thresh ingest imap talks imaps://ana@mail.example.org/INBOX --imap-password-file ~/.mail-password`
+}
+
+func (c *ingestIMAPCommand) Run(ctx context.Context, std *streams) error {
+	secret, file := cmp.Or(c.Password, c.OAuthToken), cmp.Or(c.PasswordFile, c.OAuthTokenFile)
+	if secret == "" && file == "" {
+		return errors.New("give the password in THRESH_IMAP_PASSWORD or --imap-password-file, or a token in THRESH_OAUTH_TOKEN or --oauth-token-file")
+	}
+	trust, err := access.ClientTLS(c.CA, "", "")
+	if err := cmp.Or(err, atLeast(time.Second, "--interval", c.Interval)); err != nil {
+		return err
+	}
+	mailbox := ingest.Mailbox{
+		URL: c.URL, User: c.User, OAuth: c.OAuthToken != "" || c.OAuthTokenFile != "", TLS: trust, NoTLS: c.NoTLS, Since: c.Since, Interval: c.Interval,
+		Secret: func() (string, error) {
+			stored, err := access.ReadSecret(file)
+			return cmp.Or(stored, secret), err
+		},
+	}
+	return c.run(ctx, std, func(sink ingest.Sink) error { return ingest.ReadMailbox(ctx, mailbox, sink) })
+}
+
+type ingestFeedCommand struct {
+	ingestion
+	Feeds    []string      `arg:"" name:"url-or-file" help:"Feeds' URLs, OPML files, or files with a URL on each line; - is standard input."`
+	Pages    bool          `help:"Take each item's web page in place of its text in the feed. Links to private addresses are not followed."`
+	Interval time.Duration `default:"15m" placeholder:"DURATION" help:"The time between requests for a feed; ${default} by default."`
+	Timeout  time.Duration `name:"fetch-timeout" default:"30s" placeholder:"DURATION" help:"The longest that a request may take; ${default} by default."`
+}
+
+func (ingestFeedCommand) Help() string {
+	return `Examples:
+
+	thresh ingest feed deals https://news.example.org/rss
+	thresh ingest feed deals subscriptions.opml --pages`
+}
+
+func (c *ingestFeedCommand) Run(ctx context.Context, std *streams) error {
+	if err := cmp.Or(atLeast(100*time.Millisecond, "--interval", c.Interval), atLeast(100*time.Millisecond, "--fetch-timeout", c.Timeout)); err != nil {
+		return err
+	}
+	feeds := ingest.Feeds{Pages: c.Pages, Interval: c.Interval, Timeout: c.Timeout, UserAgent: "Thresh/" + version()}
+	for _, given := range c.Feeds {
+		urls, err := feedURLs(std, given)
+		if err != nil {
+			return err
+		}
+		feeds.URLs = append(feeds.URLs, urls...)
+	}
+	return c.run(ctx, std, func(sink ingest.Sink) error { return ingest.ReadFeeds(ctx, feeds, sink) })
+}
+
+func feedURLs(std *streams, given string) ([]string, error) {
+	if strings.Contains(given, "://") {
+		return []string{given}, nil
+	}
+	list := std.in
+	if given != "-" {
+		file, err := os.Open(given)
+		if err != nil {
+			return nil, fmt.Errorf("%w (a feed's URL begins with https://)", err)
+		}
+		defer file.Close()
+		list = file
+	}
+	urls, err := ingest.FeedList(list)
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", given, err)
+	}
+	return urls, nil
+}
+
+type ingestDirCommand struct {
+	ingestion
+	Folder   string        `arg:"" help:"A folder or a Maildir. Folders below it are read too."`
+	Interval time.Duration `default:"2s" placeholder:"DURATION" help:"The time between scans; ${default} by default."`
+	Settle   time.Duration `default:"5s" placeholder:"DURATION" help:"How long a file must stay unchanged to count as whole; ${default} by default."`
+}
+
+func (ingestDirCommand) Help() string {
+	return `Example:
+
+	thresh ingest dir orders ~/Maildir`
+}
+
+func (c *ingestDirCommand) Run(ctx context.Context, std *streams) error {
+	if err := cmp.Or(atLeast(10*time.Millisecond, "--interval", c.Interval), atLeast(time.Millisecond, "--settle", c.Settle)); err != nil {
+		return err
+	}
+	return c.run(ctx, std, func(sink ingest.Sink) error {
+		return ingest.ReadFolder(ctx, ingest.Folder{Path: c.Folder, Interval: c.Interval, Settle: c.Settle}, sink)
+	})
+}
