@@ -28,6 +28,7 @@ type plan struct {
 	rebuilt int             // how many lessons the passes go over
 	passes  int
 
+	spacing        int        // the least between marks
 	marks          []position // the start, and then where checkpoints belong
 	end            position
 	weight, marked int // the cost of all steps, and of those up to the last mark
@@ -51,9 +52,9 @@ type lesson struct {
 // step is a lesson's index, and how often it has been learned before.
 type step struct{ lesson, pass int }
 
-func newPlan(seed uint64, slots []string, l *Ledger) *plan {
+func newPlan(seed uint64, slots []string, l *Ledger, spacing int) *plan {
 	start := position{chain: seed}
-	p := &plan{slots: slots, latest: map[*thread]int{}, passes: 1, marks: []position{start}, end: start}
+	p := &plan{slots: slots, latest: map[*thread]int{}, passes: 1, spacing: spacing, marks: []position{start}, end: start}
 	for _, r := range l.records[:l.rebuild.records] {
 		p.consider(r, l.rebuild.records)
 	}
@@ -102,7 +103,7 @@ func (p *plan) consider(r *record, n int) {
 func (p *plan) grow() {
 	p.weight += p.lessons[p.step(p.end.steps).lesson].weight()
 	p.end = p.after(p.end)
-	if p.weight-p.marked >= min(max(p.weight/spacingShare, leastSpacing), mostSpacing) {
+	if p.weight-p.marked >= min(max(p.weight/spacingShare, p.spacing), mostSpacing) {
 		p.marks, p.marked = append(p.marks, p.end), p.weight
 	}
 }

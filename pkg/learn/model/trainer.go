@@ -1,6 +1,7 @@
 package model
 
 import (
+	"cmp"
 	"context"
 	"slices"
 
@@ -21,6 +22,8 @@ type TrainerConfig struct {
 	Checkpoints Checkpoints
 	// Parallel is how many goroutines may fold at once. It does not change the result.
 	Parallel int
+
+	spacing int // replaces leastSpacing, so that a short log has checkpoints
 }
 
 // Trainer folds a model's log into the weights of some of its units. It is not safe for
@@ -147,7 +150,7 @@ func (t *Trainer) plan(ctx context.Context) error {
 	t.examples = newExamples(next.tagger) // some may be of forgotten documents
 	t.shelf.survey(ctx, next.units)
 	for _, u := range t.units {
-		u.plan = newPlan(hash64([]byte(next.fingerprint+" "+u.name)), u.slots, t.ledger)
+		u.plan = newPlan(hash64([]byte(next.fingerprint+" "+u.name)), u.slots, t.ledger, cmp.Or(t.config.spacing, leastSpacing))
 		if u.learner == nil || !u.plan.contains(u.at) {
 			u.state, u.whole = newState(next.tagger, u.plan), true
 		}

@@ -1,0 +1,100 @@
+package model
+
+import (
+	"bufio"
+	"bytes"
+	"crypto/sha256"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"testing"
+
+	"google.golang.org/protobuf/encoding/protodelim"
+	"google.golang.org/protobuf/proto"
+
+	threshv1 "github.com/thresh-ie/thresh/api/thresh/v1"
+	"github.com/thresh-ie/thresh/pkg/learn/recipe"
+)
+
+// sampleWorld reads a log of format 1, which has every kind of entry but a delete. The file
+// is never rewritten: it holds each entry after its length, and an empty one where one was erased.
+func sampleWorld(t *testing.T) *world {
+	w, in := newWorld(t, 1), bufio.NewReader(bytes.NewReader(must(os.ReadFile("testdata/formats/log-1.bin"))))
+	for version := uint64(1); ; version++ {
+		entry := &threshv1.LogEntry{}
+		if err := protodelim.UnmarshalFrom(in, entry); errors.Is(err, io.EOF) {
+			w.restart(1)
+			return w
+		} else if err != nil {
+			t.Fatal(err)
+		}
+		if entry.GetChange() != nil {
+			w.log = append(w.log, logged{version, entry})
+		}
+	}
+}
+
+// golden returns a file's content, after rewriting it if -update is given.
+func golden(path string, current []byte) []byte {
+	if *update {
+		must(0, os.WriteFile(path, current, 0o666))
+	}
+	return must(os.ReadFile(path))
+}
+
+func TestSampleLog(t *testing.T) {
+	w := sampleWorld(t)
+	if err := w.ledger.Check(); err != nil || w.ledger.Corrections() != 24 || w.ledger.Settings().GetLocale() != "en-GB" {
+		t.Errorf("got %v, %d corrections and the settings %v", err, w.ledger.Corrections(), w.ledger.Settings())
+	}
+	const want = "Talk by [speaker|Chloé Núñez] 🎤 at [time|3 pm] in Hall 2. (corrected)\n"
+	if got := w.perform("extract : Talk by Chloé Núñez 🎤 at 3 pm in Hall 2."); got != want {
+		t.Errorf("got %s", got)
+	}
+}
+
+// TestGoldenDigest must pass on every processor. If it fails on one where it passed before,
+// weights have changed: raise the recipe package's engineVersion, or foldVersion, and run
+// with -update.
+func TestGoldenDigest(t *testing.T) {
+	var got []byte
+	for _, name := range recipe.Names() {
+		w := sampleWorld(t)
+		settings := proto.CloneOf(w.ledger.Settings())
+		settings.Recipe = name
+		w.append(must(w.ledger.Configure(w.request(), settings, 0)))
+		described := w.live().Describe()
+		got = fmt.Appendf(got, "%s fingerprint %s\n", name, described.GetFingerprint())
+		for _, q := range described.GetQuality() {
+			got = fmt.Appendf(got, "%s %s weights %s threshold %x\n", name, q.GetSlot(), q.GetDigest(), q.GetThreshold())
+		}
+		results := must(proto.MarshalOptions{Deterministic: true}.Marshal(portrait(w.replica, announcements(9, 10)...)))
+		got = fmt.Appendf(got, "%s results %x\n", name, sha256.Sum256(results))
+	}
+	if want := golden("testdata/formats/digests.txt", got); !bytes.Equal(got, want) {
+		t.Errorf("got:\n%swant:\n%s", got, want)
+	}
+}
+
+// The samples of the two caches hold a tagger's weights, so -update rewrites them too.
+func TestSampleCheckpointAndSnapshot(t *testing.T) {
+	w := newWorld(t, 1)
+	w.append(must(w.ledger.Create(w.request(), settingsOf("room"))))
+	w.teach(marked("a", "In [room|Hall 2]"))
+	w.live()
+	trainer := w.trainers[0]
+	u := trainer.units[0]
+
+	restored, err := decodeState(golden("testdata/formats/checkpoint-1.bin", must(u.encode())), trainer.engine.tagger, u.slots)
+	if err != nil || restored.at != u.at || restored.learner.Digest() != u.learner.Digest() || !proto.Equal(restored.gauges[0].Message(), u.gauges[0].Message()) {
+		t.Errorf("the sample checkpoint is not the unit's state: %v", err)
+	}
+
+	snapshot, replica := &threshv1.Update{}, NewReplica("talks")
+	must(0, proto.Unmarshal(golden("testdata/formats/snapshot-1.bin", must(proto.Marshal(trainer.Snapshot()))), snapshot))
+	if err := replica.Apply(snapshot); err != nil {
+		t.Fatal(err)
+	}
+	wantSame(t, "the sample snapshot", replica, w.replica, marked("", "In Hall 2"), marked("", "In Hall 3"))
+}
