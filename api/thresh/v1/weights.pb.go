@@ -250,7 +250,11 @@ type Gauge struct {
 	// The learning curve.
 	Curve []*CurvePoint `protobuf:"bytes,8,rep,name=curve,proto3" json:"curve,omitempty"`
 	// The coefficients that turn a score into the log-odds of being right.
-	Calibration   []float64 `protobuf:"fixed64,9,rep,packed,name=calibration,proto3" json:"calibration,omitempty"`
+	Calibration []float64 `protobuf:"fixed64,9,rep,packed,name=calibration,proto3" json:"calibration,omitempty"`
+	// The recent count of documents in which the slot gave no span.
+	Silences float64 `protobuf:"fixed64,10,opt,name=silences,proto3" json:"silences,omitempty"`
+	// Those of them that had a filler.
+	Oversights    float64 `protobuf:"fixed64,11,opt,name=oversights,proto3" json:"oversights,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -346,6 +350,20 @@ func (x *Gauge) GetCalibration() []float64 {
 		return x.Calibration
 	}
 	return nil
+}
+
+func (x *Gauge) GetSilences() float64 {
+	if x != nil {
+		return x.Silences
+	}
+	return 0
+}
+
+func (x *Gauge) GetOversights() float64 {
+	if x != nil {
+		return x.Oversights
+	}
+	return 0
 }
 
 // Answer is what the corrections in force say of one slot in one text.
@@ -543,7 +561,7 @@ const file_thresh_v1_weights_proto_rawDesc = "" +
 	"\x06digest\x18\x04 \x01(\x06R\x06digest\x12\x1a\n" +
 	"\bfeatures\x18\x05 \x01(\x05R\bfeatures\x12(\n" +
 	"\x06gauges\x18\x06 \x03(\v2\x10.thresh.v1.GaugeR\x06gauges\x12+\n" +
-	"\aanswers\x18\a \x03(\v2\x11.thresh.v1.AnswerR\aanswers\"\x91\x02\n" +
+	"\aanswers\x18\a \x03(\v2\x11.thresh.v1.AnswerR\aanswers\"\xcd\x02\n" +
 	"\x05Gauge\x12 \n" +
 	"\vcorrections\x18\x01 \x01(\x05R\vcorrections\x12\x14\n" +
 	"\x05right\x18\x02 \x03(\x02R\x05right\x12\x14\n" +
@@ -554,7 +572,12 @@ const file_thresh_v1_weights_proto_rawDesc = "" +
 	"givenRight\x12\x1a\n" +
 	"\bexpected\x18\a \x01(\x01R\bexpected\x12+\n" +
 	"\x05curve\x18\b \x03(\v2\x15.thresh.v1.CurvePointR\x05curve\x12 \n" +
-	"\vcalibration\x18\t \x03(\x01R\vcalibration\"s\n" +
+	"\vcalibration\x18\t \x03(\x01R\vcalibration\x12\x1a\n" +
+	"\bsilences\x18\n" +
+	" \x01(\x01R\bsilences\x12\x1e\n" +
+	"\n" +
+	"oversights\x18\v \x01(\x01R\n" +
+	"oversights\"s\n" +
 	"\x06Answer\x12!\n" +
 	"\fcontent_hash\x18\x01 \x01(\tR\vcontentHash\x12\x18\n" +
 	"\aversion\x18\x02 \x01(\x04R\aversion\x12,\n" +

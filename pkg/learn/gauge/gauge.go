@@ -27,13 +27,14 @@ const MaxCurve = 64
 
 // Gauge is one slot's record. It is not safe for concurrent use, except among methods other than Observe.
 type Gauge struct {
-	decides      bool // see tagger.Tagger.Decides
-	corrections  int32
-	right, wrong [bands]float32
-	fillers      float64
-	live         counts // at the threshold of the time
-	curve        []*threshv1.CurvePoint
-	calibration  Calibration
+	decides              bool // see tagger.Tagger.Decides
+	corrections          int32
+	right, wrong         [bands]float32
+	fillers              float64
+	live                 counts  // at the threshold of the time
+	silences, oversights float64 // documents in which nothing was given, and those that had a filler
+	curve                []*threshv1.CurvePoint
+	calibration          Calibration
 }
 
 type counts struct{ given, right, expected float64 }
@@ -55,6 +56,7 @@ func (g *Gauge) Observe(candidates []tagger.Candidate, fillers [][]document.Rang
 	expected, found := float64(len(fillers)), make([]bool, len(fillers))
 	threshold := LogOdds(g.Threshold(0))
 	var claims decode.Claims
+	silent := true
 	decode.Sort(candidates)
 	for i, c := range candidates {
 		if !claims.Take(c.Range) {
@@ -65,13 +67,16 @@ func (g *Gauge) Observe(candidates []tagger.Candidate, fillers [][]document.Rang
 		if g.calibration.LogOdds(c.Score, i == 0) < threshold {
 			continue
 		}
-		g.live.given++
+		g.live.given, silent = g.live.given+1, false
 		if right {
 			if g.live.right++; found[filler] {
 				expected++
 			}
 			found[filler] = true
 		}
+	}
+	if silent {
+		g.silences, g.oversights = g.silences+1, g.oversights+min(expected, 1)
 	}
 	g.live.expected += expected
 	g.fillers += expected
@@ -83,7 +88,7 @@ func (g *Gauge) fade(keep float64) {
 	for i := range bands {
 		g.right[i], g.wrong[i] = fade(g.right[i], keep), fade(g.wrong[i], keep)
 	}
-	g.fillers = float64(g.fillers * keep)
+	g.fillers, g.silences, g.oversights = float64(g.fillers*keep), float64(g.silences*keep), float64(g.oversights*keep)
 	g.live = counts{float64(g.live.given * keep), float64(g.live.right * keep), float64(g.live.expected * keep)}
 }
 
@@ -134,11 +139,14 @@ func (g *Gauge) Quality(wantedPrecision float64) *threshv1.SlotQuality {
 	}
 }
 
+// Oversight returns the chance that a document has a filler although the slot finds none.
+func (g *Gauge) Oversight() float64 { return (g.oversights + 0.5) / (g.silences + 1) }
+
 // Message returns the whole state.
 func (g *Gauge) Message() *threshv1.Gauge {
 	return &threshv1.Gauge{
 		Corrections: g.corrections, Right: slices.Clone(g.right[:]), Wrong: slices.Clone(g.wrong[:]), Fillers: g.fillers,
-		Given: g.live.given, GivenRight: g.live.right, Expected: g.live.expected,
+		Given: g.live.given, GivenRight: g.live.right, Expected: g.live.expected, Silences: g.silences, Oversights: g.oversights,
 		Curve: slices.Clone(g.curve), Calibration: slices.Clone(g.calibration[:]),
 	}
 }
@@ -151,7 +159,7 @@ func FromMessage(m *threshv1.Gauge, decides bool) (*Gauge, error) {
 	}
 	return &Gauge{
 		decides: decides, corrections: m.GetCorrections(), right: [bands]float32(m.GetRight()), wrong: [bands]float32(m.GetWrong()),
-		fillers: m.GetFillers(), live: counts{m.GetGiven(), m.GetGivenRight(), m.GetExpected()},
+		fillers: m.GetFillers(), live: counts{m.GetGiven(), m.GetGivenRight(), m.GetExpected()}, silences: m.GetSilences(), oversights: m.GetOversights(),
 		curve: slices.Clone(m.GetCurve()), calibration: Calibration(m.GetCalibration()),
 	}, nil
 }

@@ -78,15 +78,16 @@ func (r *Replica) Explain(doc *document.Document, span *threshv1.Span, limit int
 		return nil, fault.New(fault.BadRequest, "the model has no slot %.80q", span.GetLabel())
 	}
 	score, reasons := r.weights.Explain(doc, index, place)
-	asked, leads := tagger.Candidate{Range: place, Slot: index, Score: score}, true
+	var leader *tagger.Candidate
 	for _, c := range r.weights.Propose(nil, doc) {
-		leads = leads && (c.Slot != index || c.Range == place || ahead(asked, c))
+		if c.Slot == index && (leader == nil || ahead(c, *leader)) {
+			leader = &c
+		}
 	}
 	s := &r.slots[index]
-	explanation := &threshv1.Explanation{
-		ModelVersion: r.version,
-		Confidence:   float32(winnow.Sigmoid(s.calibration.LogOdds(score, leads))),
-		Threshold:    float32(s.gauge.Threshold(s.settings.GetPrecision())),
+	explanation := &threshv1.Explanation{ModelVersion: r.version, Threshold: float32(s.gauge.Threshold(s.settings.GetPrecision()))}
+	if len(reasons) > 0 { // otherwise the slot knows nothing of the range, and would never give it
+		explanation.Confidence = float32(winnow.Sigmoid(s.calibration.LogOdds(score, leader != nil && leader.Range == place)))
 	}
 	if limit <= 0 {
 		limit = DefaultReasons

@@ -2,6 +2,7 @@ package model
 
 import (
 	"cmp"
+	"math"
 	"slices"
 
 	"google.golang.org/protobuf/proto"
@@ -26,7 +27,7 @@ type scratch struct {
 	wrong      map[tagger.Candidate]bool
 	claims     decode.Claims
 	chosen     []choice
-	doubt      float64
+	guesses    []guess // by slot
 }
 
 // answer is what corrections say of one slot in the text at hand.
@@ -86,7 +87,7 @@ func (r *Replica) extract(doc *document.Document) (*threshv1.Result, error) {
 	}
 	s.candidates = r.weights.Propose(s.candidates[:0], doc)
 	s.calibrate(r.slots)
-	s.chosen, s.doubt = s.chosen[:0], 0
+	s.chosen = s.chosen[:0]
 	s.claims.Reset()
 	s.chooseAnswers(r.slots)
 	s.chooseGuesses(r.slots)
@@ -94,7 +95,7 @@ func (r *Replica) extract(doc *document.Document) (*threshv1.Result, error) {
 
 	result := &threshv1.Result{
 		Model: r.name, ModelVersion: r.version, ContentHash: content, Fingerprint: r.engine.fingerprint,
-		Corrected: len(s.answers) > 0, Untrained: r.corrections == 0, Doubt: float32(s.doubt),
+		Corrected: len(s.answers) > 0, Untrained: r.corrections == 0, Doubt: float32(s.doubt(r.slots)),
 	}
 	result.Spans = r.spans(s.chosen, doc, offsets)
 	result.Fields = r.fields(s.chosen, result.Spans)
@@ -208,17 +209,45 @@ func (s *scratch) choosePlaces(slot int, places []document.Range, odds map[tagge
 	}
 }
 
-// chooseGuesses takes the best candidates that overlap nothing chosen. The doubt is the
-// expected number of wrong decisions among those that were free to be taken.
+// chooseGuesses takes the best candidates that overlap nothing chosen.
 func (s *scratch) chooseGuesses(slots []slot) {
+	s.guesses = append(s.guesses[:0], make([]guess, len(slots))...)
 	for _, c := range s.candidates {
 		if s.decided[c.Slot] || !s.claims.Free(c.Range) {
 			continue
 		}
-		p := winnow.Sigmoid(c.Score)
-		if s.doubt += min(p, 1-p); c.Score >= slots[c.Slot].threshold {
+		p, g := winnow.Sigmoid(c.Score), &s.guesses[c.Slot]
+		g.best, g.closest = max(g.best, p), max(g.closest, min(p, 1-p))
+		if c.Score >= slots[c.Slot].threshold {
 			s.claims.Take(c.Range)
-			s.chosen = append(s.chosen, choice{c.Range, c.Slot, float32(p)})
+			s.chosen, g.given = append(s.chosen, choice{c.Range, c.Slot, float32(p)}), true
 		}
 	}
+}
+
+// guess sums up a slot's candidates.
+type guess struct {
+	best    float64 // the highest confidence
+	closest float64 // the closest call, as the chance of the less likely outcome
+	given   bool
+}
+
+// A slot's doubt is mostly that of its best candidate: counting every candidate would put long
+// documents first, which teach no more. These are the shares of the other two causes.
+const closestShare, oversightShare = 0.2, 0.25
+
+// doubt says how much a correction would teach. A slot that finds nothing is in doubt as far
+// as it tends to overlook fillers, so that mail of a new kind is not left for last.
+func (s *scratch) doubt(slots []slot) (doubt float64) {
+	for i, g := range s.guesses {
+		if s.decided[i] {
+			continue
+		}
+		p := g.best
+		if !g.given {
+			p = max(p, float64(oversightShare*slots[i].gauge.Oversight()))
+		}
+		doubt += math.Sqrt(p*(1-p)) + float64(closestShare*g.closest)
+	}
+	return doubt
 }

@@ -1,0 +1,185 @@
+package model
+
+import (
+	"fmt"
+	"strings"
+	"sync"
+	"testing"
+
+	"google.golang.org/protobuf/proto"
+
+	threshv1 "github.com/thresh-ie/thresh/api/thresh/v1"
+	"github.com/thresh-ie/thresh/pkg/fault"
+)
+
+const unseen = "Talk by Ida Lund at 4:45 pm in Room 912."
+
+func practised(t testing.TB) *world {
+	w := talks(t, 1)
+	w.teach(announcements(1, 40)...)
+	w.live()
+	return w
+}
+
+func TestExplainAgreesWithExtraction(t *testing.T) {
+	r, doc := practised(t).replica, plain(unseen)
+	spans := must(r.Extract(doc)).GetSpans()
+	if len(spans) != 3 {
+		t.Fatalf("got %v", spans)
+	}
+	for _, span := range spans {
+		if e := must(r.Explain(doc, span, 3)); e.GetConfidence() != span.GetConfidence() || e.GetConfidence() < e.GetThreshold() || len(e.GetReasons()) != 3 {
+			t.Errorf("%v is explained as %v", span, e)
+		}
+	}
+	missed := &threshv1.Span{Start: 0, End: 4, Label: "room"}
+	if e := must(r.Explain(doc, missed, 0)); e.GetConfidence() >= e.GetThreshold() || len(e.GetReasons()) != DefaultReasons {
+		t.Errorf("a missed span is explained as %v", e)
+	}
+	if e := must(talks(t, 1).live().Explain(doc, missed, 0)); e.GetConfidence() != 0 {
+		t.Errorf("an untrained slot explains %v", e)
+	}
+	for _, bad := range []*threshv1.Span{nil, {End: 4, Label: "topic"}, {End: 400, Label: "room"}} {
+		if _, err := r.Explain(doc, bad, 0); fault.ReasonOf(err) != fault.BadRequest {
+			t.Errorf("%v gave %v", bad, err)
+		}
+	}
+}
+
+func TestDoubtPutsUnfamiliarMailFirst(t *testing.T) {
+	w := practised(t)
+	const novel = "ida lund will give the lecture, quarter to five, the old library"
+	doubt := func(text string) float32 { return must(w.live().Extract(plain(text))).GetDoubt() }
+	if familiar, strange := doubt(unseen), doubt(novel); strange < 2*familiar {
+		t.Errorf("the doubt is %v of familiar mail, and %v of new", familiar, strange)
+	}
+	w.teach(&threshv1.Correction{Text: novel, NoSpans: true})
+	if got := doubt(novel); got != 0 {
+		t.Errorf("a corrected document has the doubt %v", got)
+	}
+}
+
+func TestAWantedPrecisionChangesOnlyTheThreshold(t *testing.T) {
+	w := practised(t)
+	before, settings := w.replica.Describe().GetQuality()[0], proto.CloneOf(w.ledger.Settings())
+	settings.Slots[0].Precision = 1
+	w.append(must(w.ledger.Configure(w.request(), settings, 0)))
+	after := w.live().Describe().GetQuality()[0]
+	if before.GetF1() < 0.7 || before.GetCorrections() != 40 || after.GetDigest() != before.GetDigest() || after.GetThreshold() <= before.GetThreshold() {
+		t.Errorf("the quality went from %v to %v", before, after)
+	}
+	if fields := must(w.replica.Extract(plain(unseen))).GetFields(); len(fields["speaker"].GetFillers()) != 0 || len(fields["room"].GetFillers()) != 1 {
+		t.Errorf("got %v", fields)
+	}
+}
+
+func TestAValueSticksWhereItBelongs(t *testing.T) {
+	w := practised(t)
+	const text = "Ask Ida Lund's office.\nSpeaker: Ida Lund\nHost: Bo Sato\nPlace: Hall 200\nTime: 3:00 pm"
+	w.teach(&threshv1.Correction{Text: text, Values: map[string]*threshv1.Texts{"speaker": {Texts: []string{"ida lund"}}}})
+	if got := showSpans(must(w.live().Extract(plain(text)))); !strings.Contains(got, "Speaker: [speaker|Ida Lund]") || !strings.Contains(got, "[room|Hall 200]") {
+		t.Errorf("got %s", got)
+	}
+}
+
+func TestAcceptingAStoredResult(t *testing.T) {
+	w := practised(t)
+	stored := must(w.replica.Extract(plain(unseen)))
+	w.append(must(w.ledger.Configure(w.request(), settingsOf("speaker", "room", "time", "topic"), 0)))
+	w.teach(OfResult(&threshv1.Correction{Id: "s", Accept: true, Wrong: stored.GetSpans()[1:2]}, stored))
+	if got := fmt.Sprint(w.ledger.History(0, 1)[0].GetSlots()); got != "[speaker room time]" {
+		t.Errorf("it taught the slots %s", got)
+	}
+	if got := showSpans(must(w.live().Extract(plain(unseen)))); got != "Talk by [speaker|Ida Lund] at 4:45 pm in [room|Room 912]. (corrected)\n" {
+		t.Errorf("got %s", got)
+	}
+}
+
+func TestABatchIsAllOrNothing(t *testing.T) {
+	w, mails := talks(t, 0), announcements(1, 3)
+	mails[2].Spans[0].End = 999
+	_, err := w.correct(mails...)
+	if index, _ := fault.ItemOf(err); index != 2 || w.ledger.Corrections() != 0 {
+		t.Errorf("got %v", err)
+	}
+	mails[0].IdempotencyKey, mails[1].IdempotencyKey = "k", "k"
+	if receipts := must(w.correct(mails[:2]...)); !receipts[1].GetDuplicate() || w.ledger.Corrections() != 1 {
+		t.Errorf("got %v", receipts)
+	}
+}
+
+func TestEachResultIsOfOneVersion(t *testing.T) {
+	w, doc := talks(t, 1), plain(unseen)
+	updates := must(drain(w.trainers[0]))
+	for _, mail := range announcements(1, 20) {
+		w.teach(mail)
+		updates = append(updates, must(drain(w.trainers[0]))...)
+	}
+	w.undo("m10")
+	updates = append(updates, must(drain(w.trainers[0]))...)
+	want := map[uint64]*threshv1.Result{}
+	for _, next := range updates {
+		must(0, w.replica.Apply(next))
+		want[next.GetVersion()] = must(w.replica.Extract(doc))
+	}
+	busy := NewReplica("talks")
+	must(0, busy.Apply(updates[0]))
+	var readers sync.WaitGroup
+	for range 3 {
+		readers.Go(func() {
+			for range 200 {
+				if got := must(busy.Extract(doc)); !proto.Equal(got, want[got.GetModelVersion()]) {
+					t.Errorf("got %v", got)
+				}
+			}
+		})
+	}
+	for _, next := range updates[1:] {
+		must(0, busy.Apply(next))
+	}
+	readers.Wait()
+}
+
+// BenchmarkExtract sets extraction beside the tagger's own part of it.
+func BenchmarkExtract(b *testing.B) {
+	r := practised(b).replica
+	for _, talks := range []int{2, 2_000, 20_000} {
+		text := strings.Repeat("The rest of this announcement is about other things entirely.\n", 24)
+		for _, mail := range announcements(2, talks) {
+			text += mail.GetText() + "\n\n"
+		}
+		doc := plain(text)
+		b.Run(fmt.Sprint(talks, "/tagger"), func(b *testing.B) {
+			for candidates := r.weights.Propose(nil, doc); b.Loop(); {
+				candidates = r.weights.Propose(candidates[:0], doc)
+			}
+		})
+		b.Run(fmt.Sprint(talks, "/bare"), func(b *testing.B) {
+			for b.Loop() {
+				must(r.ExtractBare(doc))
+			}
+		})
+		b.Run(fmt.Sprint(talks, "/whole"), func(b *testing.B) {
+			for b.Loop() {
+				must(r.Extract(doc))
+			}
+		})
+	}
+}
+
+// BenchmarkLedger folds 100,000 corrections of 1.6 KB, and plans their steps.
+func BenchmarkLedger(b *testing.B) {
+	w, mails := talks(b, 0), announcements(1, 100_000)
+	for _, mail := range mails {
+		mail.Text += strings.Repeat(" and so on", 150) + mail.Id
+	}
+	w.teach(mails...)
+	for b.Loop() {
+		trainer := NewTrainer(TrainerConfig{})
+		for _, next := range w.log {
+			trainer.Add(next.version, next.entry)
+		}
+		must(0, trainer.read())
+		must(0, trainer.plan(b.Context()))
+	}
+}
