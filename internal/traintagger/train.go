@@ -16,7 +16,7 @@ import (
 const (
 	passes = 4
 	// A packed weight counts in steps of 1/unitsPerOne, and is dropped below leastUnits of them.
-	unitsPerOne, leastUnits = 24, 4
+	unitsPerOne, leastUnits = 24, 5
 )
 
 var rule = winnow.Balanced{Rate: 0.1, Damping: 0.05, Slack: 0.01}

@@ -14,6 +14,7 @@ import (
 	"github.com/thresh-ie/thresh/pkg/text/document"
 	"github.com/thresh-ie/thresh/pkg/text/graph"
 	"github.com/thresh-ie/thresh/pkg/text/lexicon"
+	"github.com/thresh-ie/thresh/pkg/text/ontology"
 )
 
 // engineVersion must grow with every change to the code that makes the same recipe and lessons
@@ -35,8 +36,12 @@ type Recipe struct {
 	// Fingerprint identifies the features, the learner, the lexicon and the Unicode tables.
 	// Comments and layout do not count.
 	Fingerprint string
+	TaggerName  string
 	Tagger      tagger.Tagger
-	Schema      *graph.Schema
+	// Schema has all that the annotators can make, and Ontology what the recipe keeps of it.
+	Schema   *graph.Schema
+	Ontology *ontology.Ontology
+	Cost     Cost
 }
 
 // builtIn compiles each built-in recipe once, so that all its models share their workspaces.
@@ -67,7 +72,8 @@ func Source(name string) (string, bool) {
 }
 
 // Load compiles a built-in recipe by its name, or a recipe from its YAML. The empty name is Default.
-func Load(nameOrYAML string) (*Recipe, error) {
+// A recipe in YAML may sense what the given plug-ins make.
+func Load(nameOrYAML string, plugIns ...graph.Annotator) (*Recipe, error) {
 	if nameOrYAML == "" {
 		nameOrYAML = Default
 	}
@@ -80,7 +86,7 @@ func Load(nameOrYAML string) (*Recipe, error) {
 	case !strings.ContainsAny(nameOrYAML, ":\n"):
 		return nil, fault.New(fault.BadRecipe, "there is no recipe %.80q; the built-in ones are %s", nameOrYAML, strings.Join(Names(), ", "))
 	}
-	return compile("custom", nameOrYAML)
+	return compile("custom", nameOrYAML, plugIns...)
 }
 
 var engine = sync.OnceValue(func() string {

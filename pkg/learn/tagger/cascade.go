@@ -63,8 +63,8 @@ type cascade struct {
 }
 
 // NewCascade returns the cascade tagger. The schema must have the given Spans among its annotators.
-func NewCascade(schema *graph.Schema, spans *annotate.Spans, token, span []feature.Feature, settings CascadeSettings) (Tagger, error) {
-	c := &cascade{CascadeSettings: settings, spans: spans, token: newTokenFeatures(schema, token), span: feature.NewPlan(span)}
+func NewCascade(schema *graph.Schema, spans *annotate.Spans, token, span []feature.Feature, settings CascadeSettings, cacheBytes int) (Tagger, error) {
+	c := &cascade{CascadeSettings: settings, spans: spans, token: newTokenFeatures(schema, token, cacheBytes), span: feature.NewPlan(span)}
 	c.gap = schema.Attribute(c.token.Token, "gap")
 	parts := append(c.token.parts(), c.span.Parts()...)
 	c.workspaces.create = func() *cascadeWorkspace {

@@ -88,8 +88,6 @@ type cascadeWorkspace struct {
 	*cascade
 	tokenScorer
 
-	above     []uint32
-	marks     [][]mark // by column
 	pairs     []pair
 	proposals []annotate.Proposal
 	spanNodes []graph.Node
@@ -108,7 +106,8 @@ func (w *cascadeWorkspace) propose(table *tokenTable, slots []cascadeSlot, floor
 	w.scoreSpans(w.pairs, slots)
 }
 
-func (w *cascadeWorkspace) findMarks(table *tokenTable, columns int, floor int32) {
+// findMarks sets marks to the tokens that score above floor.
+func (w *tokenScorer) findMarks(table *tokenTable, columns int, floor int32) {
 	w.marks = vector.Resize(w.marks, columns)
 	for column := range w.marks {
 		w.marks[column] = w.marks[column][:0]

@@ -31,14 +31,18 @@ func (v voice) explain(reasons []Reason, plan *feature.Plan, g *graph.Graph, nod
 		for i, key := range sensed.Keys[from:to] {
 			if weight := v.table.Weight(key, v.column); weight != 0 {
 				name, text := sensed.Describe(g, f, i)
-				if len(text) > maxReasonText {
-					text = strings.ToValidUTF8(text[:maxReasonText], "") + "…"
-				}
-				reasons = append(reasons, Reason{v.classifier, name, text, float64(weight) * v.scale})
+				reasons = append(reasons, Reason{v.classifier, name, shorten(text), float64(weight) * v.scale})
 			}
 		}
 	}
 	return reasons, v.table.Sum(sensed.Keys, v.column)
+}
+
+func shorten(text string) string {
+	if len(text) > maxReasonText {
+		return strings.ToValidUTF8(text[:maxReasonText], "") + "…"
+	}
+	return text
 }
 
 func heaviestFirst(reasons []Reason) []Reason {

@@ -15,9 +15,6 @@ import (
 // enough for the work to stay in the processor's cache.
 const blockTokens = 512
 
-// maxVotes bounds a workspace's cached sums, to 16 MB.
-const maxVotes = 4 << 20
-
 // tokenFeatures is a recipe's token features, split for scoring. Those that depend on one
 // spelling at one offset are summed once for each spelling: its votes.
 type tokenFeatures struct {
@@ -26,10 +23,11 @@ type tokenFeatures struct {
 	offsets                []int // those that have votes; zero is first
 	offsetOf               []int // for each spelling feature, an index into offsets
 	reach                  int   // the largest distance among the offsets
+	maxVotes               int   // past which a workspace forgets its cached sums
 }
 
-func newTokenFeatures(schema *graph.Schema, features []feature.Feature) *tokenFeatures {
-	t := &tokenFeatures{Places: annotate.NewPlaces(schema), all: feature.NewPlan(features), offsets: []int{0}}
+func newTokenFeatures(schema *graph.Schema, features []feature.Feature, cacheBytes int) *tokenFeatures {
+	t := &tokenFeatures{Places: annotate.NewPlaces(schema), all: feature.NewPlan(features), offsets: []int{0}, maxVotes: cacheBytes / 4}
 	var spelling, context []feature.Feature
 	for _, f := range features {
 		fromWord, offset, ok := f.OfContent(t.Token.Content)
@@ -82,6 +80,8 @@ type tokenScorer struct {
 	bySpelling          feature.Sensed
 	byContext, whole    feature.Sensed
 	lists               feature.Lists
+	above               []uint32
+	marks               [][]mark // by column
 }
 
 // load builds a document's graph, and returns its number of tokens.
@@ -136,7 +136,7 @@ func (s *tokenScorer) find(table *tokenTable, keys []uint32) {
 // findVoters sets voters to the place in votes of each token from first to last, which may lie
 // outside the document, and sums the votes that are missing.
 func (s *tokenScorer) findVoters(table *tokenTable, first, last int) {
-	if s.stamp != table.stamp || len(s.votes) > maxVotes {
+	if s.stamp != table.stamp || len(s.votes) > s.maxVotes {
 		s.stamp = table.stamp
 		s.forget()
 	}

@@ -10,11 +10,17 @@ import (
 
 // Tagger is a part-of-speech tagger's weights, which are read in place. All numbers are
 // little-endian. It has buckets+1 uint32 offsets of each bucket's first record. A record is the
-// low half of a feature's key, whose high half is its bucket; a byte that counts its weights; and
-// for each weight a tag and a signed byte.
+// low half of a feature's key, whose high half is its bucket; a byte with the size of its weights;
+// and the weights. Those are pairs of a tag and a signed byte or, with the size denseSize, a byte
+// for each tag that is 128 more than its weight.
 type Tagger []byte
 
-const buckets = 1 << 16
+const (
+	buckets   = 1 << 16
+	denseSize = (Tags + 7) / 8 * 8
+	// maxSparse is the most weights that are stored as pairs.
+	maxSparse = 6
+)
 
 //go:embed tagger.bin
 var embedded []byte
@@ -29,26 +35,49 @@ func Checksum() uint32 {
 
 // Tag tags a sentence from left to right, and appends the tags.
 func (t Tagger) Tag(to []Tag, words []*Word) []Tag {
-	var room [40]uint32
-	le, records, first := binary.LittleEndian, t[(buckets+1)*4:], len(to)
+	var room [maxFeatures]uint32
+	first := len(to)
 	for i := range words {
-		var sums [256]int16
-		for _, key := range Features(room[:0], words, to[first:], i) {
-			bucket := t[key>>16*4:]
-			for rest := records[le.Uint32(bucket):le.Uint32(bucket[4:])]; len(rest) > 0; {
-				end := 3 + 2*int(rest[2])
-				if le.Uint16(rest) == uint16(key) {
-					for at := 3; at < end; at += 2 {
-						sums[rest[at]] += int16(int8(rest[at+1]))
-					}
-					break
-				}
-				rest = rest[end:]
-			}
-		}
-		to = append(to, Tag(1+slices.Index(sums[1:Tags], slices.Max(sums[1:Tags]))))
+		to = append(to, t.best(Features(room[:0], words, to[first:], i)))
 	}
 	return to
+}
+
+func (t Tagger) best(keys []uint32) Tag {
+	const evenBytes = 0x00ff00ff00ff00ff
+	le, records := binary.LittleEndian, t[(buckets+1)*4:]
+	var bounds [maxFeatures]uint64
+	for i, key := range keys { // a loop of its own, so that its cache misses overlap
+		bounds[i] = le.Uint64(t[key>>16*4:])
+	}
+	var sums [256]int16
+	var dense [2][denseSize / 8]uint64 // of the even and the odd tags, four to a number
+	for i, key := range keys {
+		rest := records[uint32(bounds[i]) : bounds[i]>>32]
+		for len(rest) > 0 && le.Uint16(rest) != uint16(key) {
+			rest = rest[3+int(rest[2]):]
+		}
+		if len(rest) == 0 {
+			continue
+		}
+		if weights := rest[3:][:rest[2]]; len(weights) == denseSize {
+			for k := range dense[0] {
+				eight := le.Uint64(weights[8*k:])
+				dense[0][k] += eight & evenBytes
+				dense[1][k] += eight >> 8 & evenBytes
+			}
+		} else {
+			for ; len(weights) > 1; weights = weights[2:] {
+				sums[weights[0]] += int16(int8(weights[1]))
+			}
+		}
+	}
+	best := 0 // a sum, and below it the tag, reversed so that the first wins a tie
+	for tag := 1; tag < Tags; tag++ {
+		sum := int(sums[tag]) + int(uint16(dense[tag%2][tag/8]>>(tag%8/2*16))) + 128*maxFeatures
+		best = max(best, sum<<8|(255-tag))
+	}
+	return 255 - Tag(best)
 }
 
 // Pack returns the tagger that has these weights, by feature and tag.
@@ -58,15 +87,22 @@ func Pack(weights map[uint32][Tags]int8) Tagger {
 	for bucket := range uint32(buckets + 1) {
 		offsets = le.AppendUint32(offsets, uint32(len(records)))
 		for ; len(keys) > 0 && keys[0]>>16 == bucket; keys = keys[1:] {
-			records = append(le.AppendUint16(records, uint16(keys[0])), 0)
-			count := len(records) - 1
-			for tag, weight := range weights[keys[0]] {
-				if weight != 0 {
-					records = append(records, byte(tag), byte(weight))
-					records[count]++
-				}
-			}
+			packed := packWeights(weights[keys[0]])
+			records = append(append(le.AppendUint16(records, uint16(keys[0])), byte(len(packed))), packed...)
 		}
 	}
 	return append(offsets, records...)
+}
+
+func packWeights(weights [Tags]int8) []byte {
+	sparse, dense := []byte{}, make([]byte, denseSize)
+	for tag, weight := range weights {
+		if dense[tag] = byte(int(weight) + 128); weight != 0 {
+			sparse = append(sparse, byte(tag), byte(weight))
+		}
+	}
+	if len(sparse) > 2*maxSparse {
+		return dense
+	}
+	return sparse
 }

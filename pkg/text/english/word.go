@@ -57,6 +57,9 @@ func shapeOf(text string) (shape uint32) {
 	return shape
 }
 
+// maxFeatures is at least the number of features that a word has.
+const maxFeatures = 32
+
 // Features appends the tagger's features of the i-th word of a sentence, given the tags before it.
 func Features(to []uint32, words []*Word, tags []Tag, i int) []uint32 {
 	var outside Word

@@ -110,14 +110,14 @@ func (o *Ontology) Without(names ...string) *Ontology {
 // sensorName is a property's name in expressions, where an attribute goes without its type.
 func sensorName(property string) string { return property[strings.IndexByte(property, '.')+1:] }
 
-// Has says whether the ontology has a class, or a property by the name that expressions use.
-func (o *Ontology) Has(name string) bool {
+// HasProperty says whether the ontology has a property, by its own name or the one that expressions use.
+func (o *Ontology) HasProperty(name string) bool {
 	for property := range o.Properties {
 		if property == name || sensorName(property) == name {
 			return true
 		}
 	}
-	return o.Classes[name] != nil
+	return false
 }
 
 // Declares says whether the ontology has an edge, in either direction, or an attribute.
