@@ -145,6 +145,7 @@ func BenchmarkGrowth(b *testing.B) {
 		{"text/thread", asText, "", "Thanks,\nFrom: a\nSent: b\nSubject: c\n\n", ""},
 		{"mail/line", asMail, head + "Content-Type: text/plain; format=flowed\n\n", "word \n", ""},
 		{"mail/word", asMail, head + "Content-Transfer-Encoding: quoted-printable\n\n", "a", ""},
+		{"mail/nested", asMail, head + numbered("Content-Type: multipart/mixed; boundary=b%[1]d.\n\n--b%[1]d.\n", 30) + "\n", "--b\n", ""},
 		{"mail/subject", asMail, "Subject:", " =?utf-8?q?a?=\n", "\nHi"},
 		{"mbox", asMbox, "", envelope + head + "\nHi\n\n", ""},
 		{"html/word", asHTML, "", "a", ""},

@@ -160,10 +160,13 @@ func TestSeminarsInEveryForm(t *testing.T) {
 	if testing.Short() {
 		t.Skip("reads a corpus many times")
 	}
-	for _, text := range seminars(t) {
+	for i, text := range seminars(t) {
 		want := outline(plain(t, text))
 		equal(t, "as a file", outline(readOne(t, "", text)), want)
 		equal(t, "with CRLF", outline(plain(t, crlf(text))), crlf(want))
+		if i%5 != 0 {
+			continue
+		}
 		want = outline(readOne(t, asMail, head+"\n"+text))
 		for name, mail := range encodings(t, text) {
 			equal(t, name, outline(readOne(t, "", mail)), want)

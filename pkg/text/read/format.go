@@ -62,6 +62,10 @@ func identify(source Source) (input, error) {
 		in.Content, in.charset = []byte(text), "utf-8"
 	}
 	head := in.Content[:min(len(in.Content), headBytes)]
+	if isOldMacMail(head, in.format) {
+		in.Content = bytes.ReplaceAll(in.Content, []byte("\r"), []byte("\n"))
+		head = in.Content[:len(head)]
+	}
 	seen, otherwise := sniff(head)
 	switch {
 	case in.format == "":
@@ -71,8 +75,8 @@ func identify(source Source) (input, error) {
 	case in.format == formatMbox && seen == formatMail:
 		in.format = formatMail
 	}
-	// A mail's parts may be binary.
-	if isBinary(head) && !(mail.IsHeader(head) && in.format == formatMail) && seen != formatMail && seen != formatMbox && seen != formatFeed {
+	isMail := seen == formatMail || seen == formatMbox || in.format == formatMail && mail.IsHeader(head)
+	if isBinary(head) && !isMail && seen != formatFeed { // a mail may have binary parts, and a feed a stray NUL
 		kind, _, _ := strings.Cut(http.DetectContentType(head), ";")
 		if kind == "text/plain" || kind == "application/octet-stream" {
 			kind = "in a binary format, RTF, or UTF-16 without a byte order mark"
@@ -83,6 +87,17 @@ func identify(source Source) (input, error) {
 		return in, fault.New(fault.BadDocument, "the charset %.40q is unknown", in.charset)
 	}
 	return in, nil
+}
+
+// isOldMacMail says whether a mail or mbox ends its lines with CR alone.
+func isOldMacMail(head []byte, f format) bool {
+	if bytes.IndexByte(head, '\n') >= 0 || bytes.IndexByte(head, '\r') < 0 {
+		return false
+	}
+	if f == "" {
+		f, _ = sniff(bytes.ReplaceAll(head, []byte("\r"), []byte("\n")))
+	}
+	return f == formatMail || f == formatMbox
 }
 
 // declared returns the format that the content type or else the file name gives, if any.

@@ -35,7 +35,7 @@ func TestLimits(t *testing.T) {
 		{asMail, head + "\n" + repeat("a", document.MaxTextBytes+1), "16 MiB"},
 		{asMail, repeat("To: a\n", 200_000), "header"},
 		{asMail, head + "Content-Type: multipart/mixed; boundary=a\n\n" + repeat("--a\n\nHi\n", 2001), "2000 parts"},
-		{asMail, head + numbered("Content-Type: multipart/mixed; boundary=b%[1]d.\n\n--b%[1]d.\n", 5000), "multipart"},
+		{asMail, head + numbered("Content-Type: multipart/mixed; boundary=b%[1]d.\n\n--b%[1]d.\n", 5000), "nest"},
 		{asMail, repeat("Content-Type: message/rfc822\n\n", 100), "nest"},
 		{asHTML, repeat("<div>", 1000), "nests"},
 		{asHTML, repeat("<br>", 1<<20+1), "tags"},

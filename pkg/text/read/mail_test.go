@@ -38,6 +38,7 @@ func encodings(t testing.TB, body string) map[string]string {
 	return map[string]string{
 		"no MIME":          head + "\n" + body,
 		"CRLF":             crlf(mail("utf-8", "8bit", body)),
+		"CR":               strings.ReplaceAll(mail("utf-8", "8bit", body), "\n", "\r"),
 		"quoted-printable": mail("utf-8", "Quoted-Printable", printable.String()),
 		"base64":           mail("UTF-8", "base64", inBase64(crlf(body))),
 		"UTF-16, little":   mail("utf-16", "base64", inBase64(encode(t, little, body))),
@@ -81,13 +82,19 @@ var mails = []struct{ name, mail, want, attachments string }{
 		"FYI\n\n{forwarded:Subject: Lamps\n\nTwo}", "[]"},
 	{"a digest", multipart("digest", "a", "\nSubject: One\n\n1"), "{forwarded:Subject: One\n\n1}", "[]"},
 	{"a wrong boundary", "Content-Type: multipart/mixed; boundary=a\n\n--b\nStill here", "--b\nStill here", "[]"},
+	{"a boundary within another", multipart("mixed", "a", multipart("mixed", "a1", "\nOne --a\n--a b"), "Two"), "One --a\n--a b\n\nTwo", "[]"},
+	{"padding after a soft break", "Content-Transfer-Encoding: quoted-printable\n\nLa= \t\nmp =3d=ZZ =4", "Lamp ==ZZ =4", "[]"},
+	{"damaged base64", "Content-Transfer-Encoding: BASE64\n\nTGE=\nbX!Bz \nA", "Lamps", "[]"},
+	{"no charset", "\n" + strings.Repeat("\x82\xb1\x82\xf1\x82\xc9\x82\xbf\x82\xcd\x81\x42", 30), strings.Repeat("こんにちは。", 30), "[]"},
+	{"a name in RFC 2231", "Content-Type: image/png\nContent-Disposition: inline; filename*=iso-8859-1''f%FCr.png\n\n", "", "[{für.png image/png 0}]"},
+	{"text after the last boundary", "Content-Type: multipart/mixed; boundary=a\n\n--a\n\nOne\n--a-->Two", "One", "[]"},
 	{"a cut mail", "Content-Type: multipart/mixed; boundary=a\n\n--a\n\nStill here", "Still here", "[]"},
 }
 
 func TestMailParts(t *testing.T) {
 	for _, c := range mails {
 		doc := readOne(t, asMail, head+c.mail)
-		equal(t, c.name, outline(doc, document.KindQuote, document.KindAttachment, document.KindForwarded), shown+c.want)
+		equal(t, c.name, outline(doc, document.KindQuote, document.KindAttachment, document.KindForwarded), strings.TrimSpace(shown+c.want))
 		equal(t, c.name, fmt.Sprint(doc.Attachments), c.attachments)
 	}
 }

@@ -63,6 +63,8 @@ func TestPlainZones(t *testing.T) {
 		"a forward":              "FYI\n{forwarded:---------- Forwarded message ---------\n" + outlook + "\n\n{quote:" + outlook + "}}",
 		"Apple's forward":        "FYI\n{forwarded:Begin forwarded message:\n\n{forwarded:> From: Bo\n> Hi}}",
 		"no quote marks":         "Yes\n\n{quote:On 3 May 2027, Bo wrote:\nReally?}",
+		"Lotus Notes":            "Two.\n\n{quote:To: Ana\ncc:\nSubject: Lamps\n\nHow many?}",
+		"a memo":                 "MEMO\n\nTo: All\nFrom: Bo\nDate: 3 May\nSubject: Lamps",
 		"a ticket":               "Your trip\n\nFrom: London\nDate: 3 May\nTo: Paris",
 		"a note's own headers":   outlook,
 		"thanks in running text": "Hello\nThanks!\n" + strings.Repeat("and more ", 10),

@@ -30,7 +30,7 @@ func Split(r io.Reader, filename, contentType string) iter.Seq2[Source, error] {
 			whole = io.MultiReader(whole, r)
 		}
 		source.Content = head
-		if in, err := identify(source); err != nil || in.format != formatMbox {
+		if in, err := identify(source); err != nil || in.format != formatMbox || !bytes.Contains(head, []byte("\n")) {
 			source.Content, err = readAll(head, whole)
 			yield(source, err)
 			return

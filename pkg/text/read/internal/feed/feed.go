@@ -34,16 +34,23 @@ func Read(text, address string) ([]Item, error) {
 	if err != nil {
 		return nil, err
 	}
-	base := cmp.Or(markup.Base(address), markup.Base(feed.FeedLink), markup.Base(feed.Link))
+	from := channel{
+		Feed: feed, base: cmp.Or(markup.Base(address), markup.Base(feed.FeedLink), markup.Base(feed.Link)),
+		title: clip(title(feed.Title)), language: clip(feed.Language),
+	}
+	if feed.FeedType != "rss" { // where the feed's author is its editor
+		from.authors = clip(authors(feed.Authors))
+	}
+	origin := clip(identity(feed, address))
 	items := make([]Item, 0, len(feed.Items))
 	taken := map[string]bool{}
 	for i, name := range names(feed.Items) {
-		id := document.Hash(identity(feed, address) + "\n" + name)
+		id := document.Hash(origin + "\n" + name)
 		if taken[id] { // the same item twice
 			continue
 		}
 		taken[id] = true
-		doc, err := readItem(feed, i, base)
+		doc, err := from.item(i)
 		if err != nil {
 			return nil, fault.New(fault.ReasonOf(err), "item %d of the feed: %w", i+1, err)
 		}
@@ -51,6 +58,16 @@ func Read(text, address string) ([]Item, error) {
 	}
 	return items, nil
 }
+
+// channel is what a feed's items share.
+type channel struct {
+	*gofeed.Feed
+	base                     *url.URL
+	title, language, authors string
+}
+
+// clip bounds a text that every item repeats.
+func clip(text string) string { return strings.ToValidUTF8(text[:min(len(text), markup.MaxLink)], "") }
 
 func parse(text string) (feed *gofeed.Feed, err error) {
 	defer func() {

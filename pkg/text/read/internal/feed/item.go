@@ -20,20 +20,20 @@ import (
 	"github.com/thresh-ie/thresh/pkg/text/read/internal/page"
 )
 
-// readItem writes an item as a mail is written: its fields, a blank line, and its body.
-func readItem(feed *gofeed.Feed, index int, base *url.URL) (*document.Document, error) {
-	item := feed.Items[index]
+// item writes an item as a mail is written: its fields, a blank line, and its body.
+func (c channel) item(index int) (*document.Document, error) {
+	item, base := c.Items[index], c.base
 	var d draft.Draft
 	d.Note("title", d.Field(document.KindHeader, "Title", title(item.Title)))
-	d.Note("author", d.Field(document.KindHeader, "Author", authors(item, feed)))
+	d.Note("author", d.Field(document.KindHeader, "Author", cmp.Or(authors(item.Authors), c.authors)))
 	date := decode.Date(d.Field(document.KindHeader, "Date", cmp.Or(item.Published, item.Updated)))
 	if parsed := cmp.Or(item.PublishedParsed, item.UpdatedParsed); date == "" && parsed != nil {
 		date = parsed.Format(time.DateOnly) // its zone may be the library's guess
 	}
 	d.Note(document.MetadataDate, date)
 	d.Note("guid", item.GUID)
-	d.Note("feed", title(feed.Title))
-	d.Note("language", feed.Language)
+	d.Note("feed", c.title)
+	d.Note("language", c.language)
 	d.Note("categories", strings.Join(item.Categories, ", "))
 	link := markup.Resolve(base, item.Link)
 	if link == "" && markup.IsWeb(item.GUID) {
@@ -50,7 +50,7 @@ func readItem(feed *gofeed.Feed, index int, base *url.URL) (*document.Document, 
 		})
 	}
 
-	content, err := body(item.Content, contentIsText(feed, index), base)
+	content, err := body(item.Content, contentIsText(c.Feed, index), base)
 	if err != nil {
 		return nil, err
 	}
@@ -141,12 +141,7 @@ func unescape(text string) string {
 	return html.UnescapeString(text)
 }
 
-// authors names an item's authors. In Atom and JSON Feed, those of the feed stand in.
-func authors(item *gofeed.Item, feed *gofeed.Feed) string {
-	people := item.Authors
-	if len(people) == 0 && feed.FeedType != "rss" {
-		people = feed.Authors
-	}
+func authors(people []*gofeed.Person) string {
 	var names []string
 	for _, person := range people {
 		if name := cmp.Or(person.Name, person.Email); name != "" {

@@ -93,15 +93,23 @@ func isClosing(text string) bool {
 		slices.ContainsFunc(closings, func(closing string) bool { return strings.EqualFold(closing, text) })
 }
 
-// headerSet is some of the three headers that every copied mail shows.
+// headerSet is some of the headers that a copied mail shows.
 type headerSet uint8
 
 const (
 	fromHeader headerSet = 1 << iota
 	dateHeader
 	subjectHeader
-	allHeaders = fromHeader | dateHeader | subjectHeader
+	toHeader
+	ccHeader
 )
+
+// showsCopy says whether these are the headers of a copied mail: Outlook's, which begin with the
+// sender, or Lotus Notes', which give it no label. A memo's begin with "To" and name a sender.
+func (seen headerSet) showsCopy(first headerSet) bool {
+	const outlook, notes = fromHeader | dateHeader | subjectHeader, toHeader | ccHeader | subjectHeader
+	return first != toHeader && seen&outlook == outlook || first == toHeader && seen == notes
+}
 
 func headerName(key string) headerSet {
 	switch key {
@@ -111,6 +119,10 @@ func headerName(key string) headerSet {
 		return dateHeader
 	case "Subject", "Betreff", "Objet", "Asunto", "Oggetto", "Assunto", "Onderwerp":
 		return subjectHeader
+	case "To":
+		return toHeader
+	case "cc":
+		return ccHeader
 	}
 	return 0
 }

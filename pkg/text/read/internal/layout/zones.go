@@ -28,7 +28,8 @@ type zones struct {
 // headerRun is a run of fields that may be the headers of a copied mail.
 type headerRun struct {
 	first, start int // its first element and byte
-	seen         headerSet
+	opener, seen headerSet
+	taken        bool
 }
 
 // zone takes a line that begins a quote, copied mail or signature, and returns where to go on.
@@ -128,19 +129,19 @@ func (s *scanner) quote(first, l line) int {
 	return l.begin
 }
 
-// header notes a field that is about to be added. Once a run of them has a sender, a date and a
-// subject, it begins a copied mail, as in Outlook's replies.
+// header notes a field that is about to be added. A run of them may begin a copied mail.
 func (s *scanner) header(l line, key string) {
 	run, name := &s.headers, headerName(key)
-	if run.seen == allHeaders || name == 0 {
+	if run.taken || name == 0 {
 		return
 	}
 	if run.seen == 0 {
-		run.first, run.start = len(s.out), l.Start
+		run.first, run.start, run.opener = len(s.out), l.Start, name
 	}
-	if run.seen |= name; run.seen != allHeaders {
+	if run.seen |= name; !run.seen.showsCopy(run.opener) {
 		return
 	}
+	run.taken = true
 	if s.fresh || !s.Body && s.trim(0, run.start).Start == run.start {
 		s.fresh = false
 		return

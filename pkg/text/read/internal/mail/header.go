@@ -5,33 +5,31 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/jhillyerd/enmime/v2"
-
 	"github.com/thresh-ie/thresh/pkg/text/document"
 	"github.com/thresh-ie/thresh/pkg/text/read/internal/decode"
 )
 
 // headers writes the headers that a mail program shows, and returns them as written.
-func (r *reader) headers(root *enmime.Part) map[string]string {
+func (r *reader) headers(root *part) map[string]string {
 	shown := make(map[string]string, 5)
 	for _, name := range [...]string{"Subject", "From", "Date", "To", "Cc"} {
-		value := root.Header.Get(name)
+		value := root.header.Get(name)
 		if name == "To" || name == "Cc" {
-			value = strings.Join(root.Header.Values(name), ", ")
+			value = strings.Join(root.header.Values(name), ", ")
 		}
 		shown[name] = r.Field(document.KindHeader, name, decodeHeader(value))
 	}
 	return shown
 }
 
-func (r *reader) describe(root *enmime.Part, shown map[string]string) {
+func (r *reader) describe(root *part, shown map[string]string) {
 	r.Note(document.MetadataSubject, shown["Subject"])
 	r.Note(document.MetadataDate, decode.Date(shown["Date"]))
 	r.Note("from", shown["From"])
 	r.Note("to", shown["To"])
 	r.Note("cc", shown["Cc"])
-	r.Note("message_id", root.Header.Get("Message-Id"))
-	r.Note("in_reply_to", root.Header.Get("In-Reply-To"))
+	r.Note("message_id", root.header.Get("Message-Id"))
+	r.Note("in_reply_to", root.header.Get("In-Reply-To"))
 	if shown["Date"] != "" && r.Metadata[document.MetadataDate] == "" {
 		r.Warn("the Date header is not a date")
 	}
@@ -43,21 +41,21 @@ func (r *reader) describe(root *enmime.Part, shown map[string]string) {
 }
 
 // isBounce follows RFC 3464, and knows the servers that do not.
-func isBounce(root *enmime.Part, from string) bool {
-	if root.ContentType == "multipart/report" && strings.EqualFold(parametersOf(root)["report-type"], "delivery-status") {
+func isBounce(root *part, from string) bool {
+	if root.kind == "multipart/report" && strings.EqualFold(root.parameters["report-type"], "delivery-status") {
 		return true
 	}
-	return root.Header.Get("X-Failed-Recipients") != "" || strings.Contains(strings.ToLower(from), "mailer-daemon") ||
-		root.DepthMatchFirst(func(p *enmime.Part) bool { return p.ContentType == "message/delivery-status" }) != nil
+	return root.header.Get("X-Failed-Recipients") != "" || strings.Contains(strings.ToLower(from), "mailer-daemon") ||
+		slices.ContainsFunc(root.children, func(p *part) bool { return p.kind == "message/delivery-status" })
 }
 
 // isAutomaticReply follows RFC 3834. Mail that is only "auto-generated", such as an order
 // confirmation, answers nothing and is not flagged.
-func isAutomaticReply(root *enmime.Part, subject string) bool {
-	header := root.Header
+func isAutomaticReply(root *part, subject string) bool {
+	header := root.header
 	return hasPrefix(header.Get("Auto-Submitted"), "auto-replied") || hasPrefix(header.Get("Precedence"), "auto_reply") ||
 		header.Get("X-Autoreply") != "" || header.Get("X-Autorespond") != "" ||
-		root.ContentType == "multipart/report" && strings.EqualFold(parametersOf(root)["report-type"], "disposition-notification") ||
+		root.kind == "multipart/report" && strings.EqualFold(root.parameters["report-type"], "disposition-notification") ||
 		hasPrefix(subject, "automatic reply", "auto:", "autoreply", "auto-reply", "out of office:", "out of office autoreply",
 			"automatische antwort", "réponse automatique", "respuesta automática")
 }
@@ -100,7 +98,7 @@ func Resembles(text []byte) bool {
 	header, _ := splitHeader(bytes.TrimLeft(text, "\r\n"))
 	known, telling := 0, false
 	for line := range bytes.Lines(header) {
-		if line[0] == ' ' || line[0] == '\t' || line[0] == '\r' || line[0] == '\n' {
+		if line[0] == ' ' || line[0] == '\t' {
 			continue
 		}
 		if !IsHeader(line) { // real mail has the odd broken line, far down
@@ -121,5 +119,5 @@ func Resembles(text []byte) bool {
 			known++
 		}
 	}
-	return telling && known >= 2 && IsHeader(header)
+	return telling && known >= 2
 }

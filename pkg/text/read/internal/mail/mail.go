@@ -3,13 +3,9 @@
 package mail
 
 import (
-	"cmp"
 	"fmt"
-	"path"
 	"slices"
 	"strings"
-
-	"github.com/jhillyerd/enmime/v2"
 
 	"github.com/thresh-ie/thresh/pkg/fault"
 	"github.com/thresh-ie/thresh/pkg/text/document"
@@ -30,77 +26,68 @@ const (
 
 type reader struct {
 	draft.Draft
-	budget
-	options layout.Options // for the message being written
+	parts, decoded int            // used of the limits
+	options        layout.Options // for the message being written
 }
 
 // Read returns a message of RFC 5322.
 func Read(content []byte) (*document.Document, error) {
 	var r reader
-	if err := r.message(content); err != nil {
+	if err := r.message(content, 0); err != nil {
 		return nil, err
 	}
 	return r.Finish()
 }
 
-func (r *reader) message(content []byte) error {
-	root, err := r.parse(content)
+func (r *reader) message(content []byte, depth int) error {
+	root, err := r.parseMessage(content, depth)
 	if err != nil {
 		return err
 	}
 	shown := r.headers(root)
-	if r.depth == 0 {
+	if depth == 0 {
 		r.describe(root, shown)
 	}
 	outer := r.options
 	r.options = layout.Options{Body: true, Forward: isForward(shown["Subject"])}
-	r.depth++
-	err = r.part(root)
-	r.depth--
+	err = r.write(root)
 	r.options = outer
 	return err
 }
 
-func (r *reader) part(p *enmime.Part) error {
-	for _, problem := range p.Errors {
-		if problem.Severe {
-			r.Warn("something was left out: " + strings.ToLower(problem.Name))
-		} else if problem.Name != enmime.ErrorMissingContentType { // the default is plain text
-			r.Warn("a part was repaired: " + strings.ToLower(problem.Name))
-		}
-	}
+func (r *reader) write(p *part) error {
 	r.Gap(draft.Paragraph)
-	switch kind := typeOf(p); {
+	switch kind := p.kind; {
 	case kind == "multipart/alternative":
 		return r.alternative(p)
 	case strings.HasPrefix(kind, "multipart/"):
-		for child := p.FirstChild; child != nil; child = child.NextSibling {
-			if err := r.part(child); err != nil {
+		for _, child := range p.children {
+			if err := r.write(child); err != nil {
 				return err
 			}
 		}
 		return nil
 	case kind == "message/rfc822" || kind == "message/global":
-		return r.within(document.KindForwarded, p, func() error { return r.message(p.Content) })
+		return r.within(document.KindForwarded, p, func() error { return r.message(p.content, p.depth+1) })
 	case !isReadable(kind):
 		r.list(p)
 		return nil
-	case !isAttached(p):
-		return r.text(p, kind, r.options)
-	case len(p.Content) > maxAttachmentBytes || r.Len() > maxTextBefore:
-		r.Warn(fmt.Sprintf("the attachment %q is too large to be read", p.FileName))
+	case !p.attached:
+		return r.text(p, r.options)
+	case len(p.content) > maxAttachmentBytes || r.Len() > maxTextBefore:
+		r.Warn(fmt.Sprintf("the attachment %q is too large to be read", p.name))
 		r.list(p)
 		return nil
 	default:
-		return r.within(document.KindAttachment, p, func() error { return r.text(p, kind, layout.Options{}) })
+		return r.within(document.KindAttachment, p, func() error { return r.text(p, layout.Options{}) })
 	}
 }
 
 // within writes an attached part as an element. If the part is broken, it is listed instead.
-func (r *reader) within(kind string, p *enmime.Part, write func() error) error {
+func (r *reader) within(kind string, p *part, write func() error) error {
 	e := document.Element{Kind: kind}
-	if p.FileName != "" {
-		e.Attributes = []document.Attribute{{Name: "name", Value: decode.Repair(p.FileName)}}
+	if p.name != "" {
+		e.Attributes = []document.Attribute{{Name: "name", Value: p.name}}
 	}
 	index := r.Open(e)
 	err := write()
@@ -108,18 +95,18 @@ func (r *reader) within(kind string, p *enmime.Part, write func() error) error {
 		r.list(p)
 	}
 	if err != nil && fault.ReasonOf(err) == fault.BadDocument {
-		r.Warn(fmt.Sprintf("the attachment %q was not read: %v", p.FileName, err))
+		r.Warn(fmt.Sprintf("the attachment %q was not read: %v", p.name, err))
 		return nil
 	}
 	return err
 }
 
 // alternative writes one version of a body: the HTML, which has the tables, unless it shows no text.
-func (r *reader) alternative(p *enmime.Part) error {
-	var versions, others []*enmime.Part
-	for child := p.FirstChild; child != nil; child = child.NextSibling {
-		switch kind := typeOf(child); {
-		case isAttached(child):
+func (r *reader) alternative(p *part) error {
+	var versions, others []*part
+	for _, child := range p.children {
+		switch kind := child.kind; {
+		case child.attached:
 			others = append(others, child)
 		case kind == "text/html" || strings.HasPrefix(kind, "multipart/"):
 			versions = slices.Insert(versions, 0, child)
@@ -133,44 +120,40 @@ func (r *reader) alternative(p *enmime.Part) error {
 	for _, version := range versions {
 		if r.Len() > before {
 			r.listWithin(version)
-		} else if err := r.part(version); err != nil {
+		} else if err := r.write(version); err != nil {
 			return err
 		}
 	}
 	for _, other := range others {
-		if err := r.part(other); err != nil {
+		if err := r.write(other); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-func (r *reader) text(p *enmime.Part, kind string, options layout.Options) error {
-	parameters := parametersOf(p)
-	charset := parameters["charset"]
+func (r *reader) text(p *part, options layout.Options) error {
 	if r.Metadata["charset"] == "" {
-		r.Note("charset", strings.ToLower(charset))
+		r.Note("charset", strings.ToLower(p.parameters["charset"]))
 	}
-	if !decode.Knows(charset) { // then the parser has converted it, if it could
-		charset = ""
-	}
+	content, charset := r.convertible(p)
 	var text, warning string
 	var doc *document.Document
 	var err error
-	switch kind {
+	switch p.kind {
 	case "text/html":
-		text, warning = page.Decode(p.Content, charset)
+		text, warning = page.Decode(content, charset)
 		doc, err = page.Render(text, nil, options)
 	case "text/xml", "application/xml":
-		text, warning = markup.DecodeXML(p.Content, charset)
+		text, warning = markup.DecodeXML(content, charset)
 		doc, err = xmldoc.Read(text)
 	default:
-		text, warning = decode.Text(p.Content, charset)
-		if isAttached(p) && strings.Contains(text, "\x00") {
+		text, warning = decode.Text(content, charset)
+		if p.attached && strings.Contains(strings.TrimRight(text, "\x00"), "\x00") {
 			return fault.New(fault.BadDocument, "it is not text")
 		}
-		if strings.EqualFold(parameters["format"], "flowed") {
-			text = unflow(text, strings.EqualFold(parameters["delsp"], "yes"))
+		if strings.EqualFold(p.parameters["format"], "flowed") {
+			text = unflow(text, strings.EqualFold(p.parameters["delsp"], "yes"))
 		}
 		r.Plain(text, options)
 	}
@@ -180,42 +163,21 @@ func (r *reader) text(p *enmime.Part, kind string, options layout.Options) error
 	return err
 }
 
-func (r *reader) list(p *enmime.Part) {
+func (r *reader) list(p *part) {
 	r.Attachments = append(r.Attachments, document.Attachment{
-		Name: decode.Repair(p.FileName), ContentType: decode.Repair(cmp.Or(p.ContentType, "text/plain")), Size: len(p.Content),
+		Name: p.name, ContentType: decode.Repair(p.kind), Size: len(p.content),
 	})
 }
 
 // listWithin lists the attachments in a version of the body that is not shown.
-func (r *reader) listWithin(p *enmime.Part) {
-	for child := p.FirstChild; child != nil; child = child.NextSibling {
-		if child.FirstChild != nil {
+func (r *reader) listWithin(p *part) {
+	for _, child := range p.children {
+		if child.children != nil {
 			r.listWithin(child)
-		} else if isAttached(child) || !isReadable(typeOf(child)) {
+		} else if child.attached || !isReadable(child.kind) {
 			r.list(child)
 		}
 	}
-}
-
-// typeOf returns a part's media type. Where the sender gave none that helps, the file name does.
-func typeOf(p *enmime.Part) string {
-	kind := strings.ToLower(p.ContentType)
-	switch {
-	case p.FirstChild != nil && !strings.HasPrefix(kind, "multipart/"):
-		return "multipart/mixed"
-	case kind == "" && p.Parent != nil && p.Parent.ContentType == "multipart/digest":
-		return "message/rfc822"
-	case kind == "" || kind == "text" || kind == "text/" || p.FirstChild == nil && strings.HasPrefix(kind, "multipart/"):
-		return "text/plain"
-	case kind == "application/octet-stream":
-		return cmp.Or(typeByExtension[strings.ToLower(path.Ext(p.FileName))], kind)
-	}
-	return kind
-}
-
-var typeByExtension = map[string]string{
-	".txt": "text/plain", ".csv": "text/plain", ".md": "text/plain", ".html": "text/html", ".htm": "text/html",
-	".xml": "text/xml", ".eml": "message/rfc822",
 }
 
 func isReadable(kind string) bool {
@@ -227,8 +189,4 @@ func isReadable(kind string) bool {
 		return true
 	}
 	return strings.HasPrefix(kind, "text/")
-}
-
-func isAttached(p *enmime.Part) bool {
-	return p.FirstChild == nil && (p.FileName != "" || p.Disposition == "attachment")
 }

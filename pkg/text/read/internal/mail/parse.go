@@ -1,8 +1,13 @@
 package mail
 
 import (
+	"bufio"
 	"bytes"
-	"errors"
+	"cmp"
+	"iter"
+	"net/textproto"
+	"path"
+	"regexp"
 	"strings"
 
 	"github.com/jhillyerd/enmime/v2"
@@ -12,120 +17,174 @@ import (
 	"github.com/thresh-ie/thresh/pkg/text/read/internal/decode"
 )
 
-// Limits on a mail.
+// Limits on a mail, with the messages attached to it.
 const (
-	maxHeaderBytes = 1 << 20
-	maxParts       = 2000      // with those of the messages in it
-	maxMultiparts  = 50        // in one message, nested or not
-	maxMessages    = 20        // deep, each attached to the one before
-	maxParsedBytes = 160 << 20 // an attached message counts again for each one around it
+	maxHeaderBytes  = 1 << 20
+	maxParts        = 2000
+	maxDepth        = 32        // of parts within parts
+	maxDecodedBytes = 160 << 20 // an attached message in a transfer encoding is decoded again inside
 )
 
-// budget is what a mail has used of its limits.
-type budget struct{ depth, parts, bytes int }
+// part is a node of a message's MIME tree.
+type part struct {
+	header     textproto.MIMEHeader
+	kind       string // the media type, in lower case
+	parameters map[string]string
+	name       string
+	attached   bool
+	depth      int
+	content    []byte  // free of its transfer encoding; nil for a multipart
+	children   []*part // of a multipart
+}
 
-// parse returns the tree of a message. Its parts are free of their transfer encoding, but still
-// in their charset if decode knows it: the parser's own table ignores byte order marks, and takes
-// "iso-8859-1" and "us-ascii" more literally than senders do.
-func (r *reader) parse(content []byte) (*enmime.Part, error) {
-	content = bytes.TrimLeft(content, "\r\n")
+// parseMessage returns the tree of a message. Messages attached to it are leaves.
+func (r *reader) parseMessage(content []byte, depth int) (*part, error) {
+	content = bytes.TrimLeft(content, " \t\r\n")
 	if line, rest, _ := bytes.Cut(content, []byte("\n")); IsEnvelope(line) {
 		content = rest
 	}
-	header, body := splitHeader(content)
-	switch r.bytes += len(content); {
-	case r.depth > maxMessages || r.bytes > maxParsedBytes:
-		return nil, fault.New(fault.TooLarge, "the mail's attached messages nest too deeply (the limit is %d, fewer for large ones)", maxMessages)
-	case !IsHeader(header):
+	if !IsHeader(content) {
 		return nil, fault.New(fault.BadDocument, "the mail does not begin with a header such as From: or Subject:")
+	}
+	return r.parse(content, "text/plain", depth)
+}
+
+// parse leaves headers to enmime, which repairs them, but cuts multiparts itself: enmime reads
+// each byte through every level of nesting, which takes seconds for a deep mail of 100 kB.
+func (r *reader) parse(content []byte, defaultKind string, depth int) (*part, error) {
+	header, body := splitHeader(content)
+	switch r.parts++; {
+	case r.parts > maxParts:
+		return nil, fault.New(fault.TooLarge, "the mail has more than %d parts", maxParts)
+	case depth > maxDepth:
+		return nil, fault.New(fault.TooLarge, "the mail's parts nest deeper than %d", maxDepth)
 	case len(header) > maxHeaderBytes:
 		return nil, fault.New(fault.TooLarge, "the mail's header is larger than the limit of %d MiB", maxHeaderBytes>>20)
+	case r.decoded > maxDecodedBytes:
+		return nil, fault.New(fault.TooLarge, "the mail's parts decode to more than %d MiB", maxDecodedBytes>>20)
 	}
-	tooNested := fault.New(fault.TooLarge, "the mail nests or holds more than %d multipart containers", maxMultiparts)
-	containers := 0
-	root, err := enmime.NewParser(
-		enmime.DisableCharacterDetection(true),
-		enmime.SkipMalformedParts(true),
-		enmime.MultipartWOBoundaryAsSinglePart(true),
-		enmime.SetReadPartErrorPolicy(func(*enmime.Part, error) bool { return true }), // keep what could be decoded
-		enmime.MaxStoredPartErrors(10),
-		enmime.MaxMIMEParts(max(maxParts-r.parts, 1)),
-		enmime.SetCustomParseMediaType(func(value string) (string, map[string]string, []string, error) {
-			kind, parameters, invalid := parseType(value)
-			if parameters["boundary"] != "" {
-				if containers++; containers > maxMultiparts+1 { // the outermost is parsed twice
-					return "", nil, nil, tooNested
-				}
+	p := r.parseHeader(header, defaultKind)
+	p.depth = depth
+	if strings.HasPrefix(p.kind, "multipart/") {
+		if defaultKind = "text/plain"; p.kind == "multipart/digest" {
+			defaultKind = "message/rfc822"
+		}
+		for section := range r.sections(body, p.parameters["boundary"]) {
+			child, err := r.parse(section, defaultKind, depth+1)
+			if err != nil {
+				return nil, err
 			}
-			if charset := parameters["charset"]; parameters != nil && (charset == "" || decode.Knows(charset)) {
-				parameters["charset"] = "utf-8" // which the parser passes through
-			}
-			return kind, parameters, invalid, nil
-		}),
-	).ReadParts(bytes.NewReader(content))
-	if root != nil {
-		r.parts += count(root)
+			p.children = append(p.children, child)
+		}
+		if p.children != nil {
+			return p, nil
+		}
+		if p.kind = "text/plain"; len(bytes.TrimSpace(body)) > 0 {
+			r.Warn("the boundary of a multipart was not found, so it was read as plain text")
+		}
 	}
-	_, tooMany := errors.AsType[*enmime.TooManyPartsError](err)
-	switch {
-	case containers > maxMultiparts+1:
-		return nil, tooNested
-	case tooMany || r.parts > maxParts:
-		return nil, fault.New(fault.TooLarge, "the mail has more than %d parts", maxParts)
-	case err != nil:
-		return r.salvage(header, body, err)
-	case root.FirstChild == nil && root.Boundary != "" && len(root.Content) == 0 && len(bytes.TrimSpace(body)) > 0:
-		return r.salvage(header, body, nil)
-	}
-	return root, nil
+	p.content = r.decodeTransfer(body, p.header.Get("Content-Transfer-Encoding"))
+	return p, nil
 }
 
-// salvage returns a message whose parts cannot be found as one plain text, so that nothing is lost.
-func (r *reader) salvage(header, body []byte, cause error) (*enmime.Part, error) {
-	root, err := enmime.NewParser(enmime.RawContent(true), enmime.SetCustomParseMediaType(
-		func(string) (string, map[string]string, []string, error) { return "text/plain", nil, nil, nil },
-	)).ReadParts(bytes.NewReader(header))
-	if err != nil {
-		return nil, fault.New(fault.BadDocument, "the mail's header is malformed: %.200s", errors.Join(cause, err).Error())
+func (r *reader) parseHeader(header []byte, defaultKind string) *part {
+	var repairs headerRepairs
+	fields, err := enmime.ReadHeader(bufio.NewReaderSize(bytes.NewReader(header), len(header)), &repairs)
+	if err != nil || repairs > 0 {
+		r.Warn("a malformed header line was repaired or left out")
 	}
-	r.Warn("the mail's MIME structure is broken, so its body was read as plain text")
-	root.Content = body
-	return root, nil
+	p := &part{header: fields}
+	p.kind, p.parameters = parseType(fields.Get("Content-Type"))
+	disposition, described := parseType(fields.Get("Content-Disposition"))
+	p.name = decodeHeader(cmp.Or(described["filename"], p.parameters["name"], p.parameters["file"]))
+	p.attached = !strings.HasPrefix(p.kind, "multipart/") && (p.name != "" || disposition == "attachment")
+	switch p.kind {
+	case "", "text", "text/":
+		p.kind = defaultKind
+	case "application/octet-stream":
+		p.kind = cmp.Or(typeByExtension[strings.ToLower(path.Ext(p.name))], p.kind)
+	}
+	return p
 }
+
+var typeByExtension = map[string]string{
+	".txt": "text/plain", ".csv": "text/csv", ".md": "text/markdown", ".html": "text/html", ".htm": "text/html",
+	".xml": "text/xml", ".eml": "message/rfc822",
+}
+
+// headerRepairs counts enmime's complaints, whose words would quote the mail.
+type headerRepairs int
+
+func (h *headerRepairs) AddError(string, string, ...any)   { *h++ }
+func (h *headerRepairs) AddWarning(string, string, ...any) { *h++ }
+
+// extendedParameter finds the charset in a parameter of RFC 2231, such as filename*=iso-8859-1'de'f%FCr.
+var extendedParameter = regexp.MustCompile(`\*=([\w-]+)'`)
 
 // parseType parses a Content-Type or Content-Disposition, keeping the type if its parameters are broken.
-func parseType(value string) (kind string, parameters map[string]string, invalid []string) {
+func parseType(value string) (kind string, parameters map[string]string) {
+	const longest = 4096 // the repairs take more than linear time
 	if value == "" {
-		return "", nil, nil
+		return "", nil
 	}
-	kind, parameters, invalid, err := mediatype.Parse(value)
-	if err != nil || parameters == nil {
+	value = value[:min(len(value), longest)]
+	charset := ""
+	if at := extendedParameter.FindStringSubmatchIndex(value); at != nil { // the parser drops all but UTF-8
+		value, charset = value[:at[2]]+"utf-8"+value[at[3]:], value[at[2]:at[3]]
+	}
+	kind, parameters, _, err := mediatype.Parse(value)
+	for name, written := range parameters {
+		if charset != "" && strings.HasSuffix(name, "name") {
+			parameters[name], _ = decode.Text([]byte(written), charset)
+		}
+	}
+	if err != nil || strings.HasPrefix(kind, "x-not-a-mime-type") {
 		kind, _, _ = strings.Cut(strings.ToLower(value), ";")
-		kind, parameters = strings.TrimSpace(kind), map[string]string{}
 	}
-	return kind, parameters, invalid
+	return strings.TrimSpace(kind), parameters
 }
 
-func parametersOf(p *enmime.Part) map[string]string {
-	_, parameters, _ := parseType(p.Header.Get("Content-Type"))
-	return parameters
-}
-
-func count(p *enmime.Part) int {
-	parts := 1
-	for child := p.FirstChild; child != nil; child = child.NextSibling {
-		parts += count(child)
-	}
-	return parts
-}
-
-// splitHeader cuts a message after its first blank line.
+// splitHeader cuts a part after its first blank line or, if it has none, after its last header.
 func splitHeader(content []byte) (header, body []byte) {
-	end := 0
+	end, sound := 0, 0
 	for line := range bytes.Lines(content) {
-		if end += len(line); len(bytes.TrimRight(line, "\r\n")) == 0 {
+		if len(bytes.TrimRight(line, "\r\n")) == 0 {
+			return content[:end], content[end+len(line):]
+		}
+		if sound == end && (IsHeader(line) || end > 0 && (line[0] == ' ' || line[0] == '\t')) {
+			sound += len(line)
+		}
+		if end += len(line); sound == 0 {
 			break
 		}
 	}
-	return content[:end], content[end:]
+	return content[:sound], content[sound:]
+}
+
+// sections gives the parts of a multipart's body (RFC 2046, section 5.1.1). The last may be unclosed.
+func (r *reader) sections(body []byte, boundary string) iter.Seq[[]byte] {
+	return func(yield func([]byte) bool) {
+		delimiter, start := []byte("--"+strings.TrimRight(boundary, " ")), -1
+		for at := 0; boundary != ""; {
+			n := bytes.Index(body[at:], delimiter)
+			if n < 0 {
+				break
+			}
+			found := at + n
+			rest, _, _ := bytes.Cut(body[found+len(delimiter):], []byte("\n"))
+			at = min(found+len(delimiter)+len(rest)+1, len(body))
+			rest, last := bytes.CutPrefix(bytes.TrimSpace(rest), []byte("--"))
+			if len(rest) > 0 && !last || found > 0 && body[found-1] != '\n' {
+				continue
+			}
+			if start >= 0 && !yield(bytes.TrimSuffix(bytes.TrimSuffix(body[start:found], []byte("\n")), []byte("\r"))) || last {
+				return
+			}
+			start = at
+		}
+		if start >= 0 && len(bytes.TrimSpace(body[start:])) > 0 {
+			r.Warn("a multipart is not closed, so the mail may be cut short")
+			yield(body[start:])
+		}
+	}
 }

@@ -1,8 +1,6 @@
 package mail
 
 import (
-	"encoding/base64"
-	"encoding/hex"
 	"regexp"
 	"strings"
 
@@ -40,28 +38,13 @@ func decodeHeader(value string) string {
 		case !decode.Knows(own):
 			decoded.WriteString(decode.Repair(enmime.DecodeRFC2047(value[at[0]:at[1]])))
 		case value[at[4]]|0x20 == 'b':
-			payload = strings.TrimRight(strings.ReplaceAll(payload, " ", ""), "=")
-			run, _ = base64.RawStdEncoding.AppendDecode(run, []byte(payload)) // keeps what it could decode
+			raw, _ := fromBase64([]byte(payload))
+			run = append(run, raw...)
 		default:
-			run = appendQ(run, payload)
+			run = appendUnescaped(run, []byte(strings.ReplaceAll(payload, "_", " ")))
 		}
 		charset, done = own, at[1]
 	}
 	flush()
 	return decoded.String() + decode.Repair(value[done:])
-}
-
-func appendQ(run []byte, payload string) []byte {
-	for i := 0; i < len(payload); i++ {
-		c := payload[i]
-		if c == '_' {
-			c = ' '
-		} else if c == '=' && i+2 < len(payload) {
-			if escaped, err := hex.DecodeString(payload[i+1 : i+3]); err == nil {
-				c, i = escaped[0], i+2
-			}
-		}
-		run = append(run, c)
-	}
-	return run
 }

@@ -17,6 +17,9 @@ import (
 // MaxTags is the limit on the tags of one document.
 const MaxTags = 1 << 20
 
+// MaxLink is the longest URL, in bytes, that is kept.
+const MaxLink = 2048
+
 // CheckTags refuses a text with more than MaxTags tags, and else returns their number.
 func CheckTags(text string) (int, error) {
 	tags := strings.Count(text, "<")
@@ -112,7 +115,7 @@ func Resolve(base *url.URL, link string) string {
 // password, since links made from it go into results.
 func Base(address string) *url.URL {
 	base, err := url.Parse(address)
-	if err != nil || !IsWeb(address) {
+	if err != nil || !IsWeb(address) || len(address) > MaxLink {
 		return nil
 	}
 	base.User = nil

@@ -51,7 +51,7 @@ func Read(text string, base *url.URL, articleOnly bool) (*document.Document, err
 	if err != nil {
 		return nil, err
 	}
-	r := &renderer{base: base}
+	r := newRenderer(text, base)
 	r.describe(root)
 	if articleOnly {
 		if strings.Count(text, "<") > maxArticleTags {
@@ -75,7 +75,7 @@ func Render(text string, base *url.URL, options layout.Options) (*document.Docum
 	if err != nil {
 		return nil, err
 	}
-	r := &renderer{base: base}
+	r := newRenderer(text, base)
 	r.children(root)
 	return r.finish(options)
 }

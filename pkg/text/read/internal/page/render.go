@@ -14,12 +14,10 @@ import (
 	"github.com/thresh-ie/thresh/pkg/text/read/internal/table"
 )
 
-// maxLink is the longest target, in bytes, that a link keeps.
-const maxLink = 2048
-
 type renderer struct {
 	draft.Draft
-	base *url.URL
+	base     *url.URL
+	linkRoom int // bytes left for targets, which a long base would multiply
 
 	bold, keepLines bool // inherited from the elements around
 	light           int  // counts the pieces of text that were not bold
@@ -27,6 +25,10 @@ type renderer struct {
 	term            string
 	above           table.Headers      // of the last table
 	captioned       []document.Element // values under a bold line in a cell
+}
+
+func newRenderer(text string, base *url.URL) *renderer {
+	return &renderer{base: base, linkRoom: 4*len(text) + markup.MaxLink}
 }
 
 func (r *renderer) finish(options layout.Options) (*document.Document, error) {
@@ -125,8 +127,9 @@ func (r *renderer) inline(n *html.Node, l look) {
 	case atom.A:
 		if target := attribute(n, "href"); target != "" {
 			e.Kind = document.KindLink
-			if len(target) <= maxLink {
+			if len(target) <= markup.MaxLink && r.linkRoom > 0 {
 				e.Attributes = []document.Attribute{{Name: "href", Value: markup.Resolve(r.base, target)}}
+				r.linkRoom -= len(e.Attributes[0].Value)
 			}
 		}
 	default:
