@@ -1,0 +1,68 @@
+//go:build linux
+
+package chaos
+
+import (
+	"context"
+	"fmt"
+	"maps"
+	"math/rand/v2"
+	"syscall"
+	"testing"
+
+	"github.com/thresh-ie/thresh/pkg/service/bus"
+)
+
+func TestASingleProcessLosesNothingOverRestarts(t *testing.T) {
+	d := newSingle(t, thresh(t)).start()
+	only := d.all[0]
+	d.teach(modelName, -100, 0, 1500) // enough text for checkpoints
+	rounds, random := 1, rand.New(rand.NewPCG(*seed, 0))
+	if *long {
+		rounds = 15
+	}
+	restarts := []struct {
+		name string
+		end  func()
+	}{
+		{"a stop", func() { only.end(syscall.SIGTERM) }},
+		{"a kill", func() { only.end(syscall.SIGKILL) }},
+		{"the loss of its checkpoints", func() {
+			check(t, persist(t.Context(), func(ctx context.Context) error {
+				checkpoints, err := d.js.Stream(ctx, bus.CheckpointsStream)
+				if err != nil {
+					return err
+				}
+				return checkpoints.Purge(ctx)
+			}))
+			only.end(syscall.SIGKILL)
+		}},
+	}
+
+	l := startLoad(d, 2000)
+	for i := range rounds * len(restarts) {
+		enough := l.acknowledged() + 200 + random.IntN(1000)
+		check(t, persist(t.Context(), func(context.Context) error {
+			if got := l.acknowledged(); got < enough {
+				return fmt.Errorf("only %d documents were acknowledged", got)
+			}
+			return nil
+		}))
+		restarts[i%len(restarts)].end()
+		only.start()
+	}
+	e := l.gather()
+	if found := e.judge(); len(found) > 0 {
+		t.Fatal(found)
+	}
+	t.Logf("%d restarts, %d documents, %d corrections", rounds*len(restarts), len(e.documents), len(e.corrections))
+
+	for _, restart := range restarts {
+		restart.end()
+		only.start()
+		d.awaitReady()
+		if after := digests(d.model(0, modelName, e.log[len(e.log)-1].version)); !maps.Equal(after, e.replicas[only.name]) {
+			t.Errorf("after %s the weights are %v, not %v", restart.name, after, e.replicas[only.name])
+		}
+	}
+}
