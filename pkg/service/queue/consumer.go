@@ -172,7 +172,7 @@ func (c *Consumer) pull(ctx context.Context, request pullRequest) (batch []*Deli
 		}
 		status, description := reply.Header.Get("Status"), reply.Header.Get("Description")
 		tooLarge = strings.Contains(description, "Exceeds MaxBytes")
-		if !tooLarge && status != "404" && status != "408" && description != "Leadership Change" {
+		if !tooLarge && status != "404" && status != "408" && description != "Leadership Change" && description != "Batch Completed" {
 			err = fault.New(fault.Unavailable, "pulling from the consumer %s: %s %s", c.config.Durable, status, description)
 		}
 		// In a cluster a status can overtake the messages, and then says how many there are.
