@@ -63,7 +63,7 @@ func newCluster(t *testing.T, nodes int) *deployment {
 		d.natsAddresses, routes = append(d.natsAddresses, freeAddress(t)), append(routes, freeAddress(t))
 	}
 	nowhere := newLink(t, "") // what nodes tell each other of, so that they make no routes of their own
-	nowhere.fail(cut)
+	nowhere.fail(stalled)
 	for i, node := range d.nodes {
 		config := fmt.Sprintf(nodeConfig, node.name, d.natsAddresses[i], node.http, filepath.Join(d.dir, node.name))
 		var urls []string
