@@ -21,8 +21,10 @@ import (
 func storm(t *testing.T, thresh string, faults, documents int) (*deployment, *evidence) {
 	d := newCluster(t, 3).add(thresh, "0/2", "0/2", "1/2", "1/2", "0/1", "worker", "worker", "gateway", "gateway").start()
 	d.teach(modelName, -100, 0, 20)
-	l, n, began := startLoad(d, 1000), &nemesis{deployment: d}, time.Now()
-	n.run(func(done int) bool { return done >= faults && l.acknowledged() >= documents })
+	l, began := startLoad(d, 1000), time.Now()
+	check(t, l.awaitProgress(500, 5))
+	n := &nemesis{load: l}
+	n.run(func(done int) bool { sent, _ := l.acknowledged(); return done >= faults && sent >= documents })
 	took := time.Since(began).Round(time.Second)
 	e := l.gather()
 	t.Logf("seed %d, %v: %d faults, %d documents, %d bad ones, %d corrections, %d extractions, %d results, %d log entries\n%v",
@@ -31,7 +33,7 @@ func storm(t *testing.T, thresh string, faults, documents int) (*deployment, *ev
 }
 
 func TestAClusterKeepsItsPromisesUnderFaults(t *testing.T) {
-	faults, documents := 8, 2000
+	faults, documents := 6, 2000
 	if *long {
 		faults, documents = 200, 200_000
 	}

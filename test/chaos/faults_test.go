@@ -43,7 +43,7 @@ func (p *process) failLinks(state linkState) (mend func()) {
 // nemesis does harm along several tracks at once. The seed fixes each track's choices, but not
 // how they interleave.
 type nemesis struct {
-	*deployment
+	*load
 	mu     sync.Mutex
 	counts map[string]int // by harm and role
 	total  int
@@ -76,7 +76,10 @@ func (n *nemesis) run(enough func(faults int) bool) {
 					lasts += 7 * time.Second
 				}
 				n.harm(role, p, h, lasts)
-				time.Sleep(time.Duration(r.IntN(1000)) * time.Millisecond)
+				// Faults that left no time to work in would test nothing.
+				if err := n.awaitProgress(500, 5+r.IntN(20)); err != nil {
+					n.t.Errorf("after a %s of %s: %v", h.name, p.name, err)
+				}
 			}
 		})
 	}

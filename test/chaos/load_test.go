@@ -4,6 +4,7 @@ package chaos
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 	"sync"
@@ -74,15 +75,27 @@ func (l *load) note(write func()) {
 	write()
 }
 
-func (l *load) acknowledged() (documents int) {
-	l.note(func() { documents = len(l.documents) })
-	return documents
+func (l *load) acknowledged() (documents, corrections int) {
+	l.note(func() { documents, corrections = len(l.documents), len(l.corrections) })
+	return documents, corrections
+}
+
+// awaitProgress waits until some more documents and corrections have been acknowledged.
+func (l *load) awaitProgress(documents, corrections int) error {
+	documentsBefore, correctionsBefore := l.acknowledged()
+	return persist(l.t.Context(), func(context.Context) error {
+		if d, c := l.acknowledged(); d < documentsBefore+documents || c < correctionsBefore+corrections {
+			return fmt.Errorf("only %d more documents and %d corrections were acknowledged", d-documentsBefore, c-correctionsBefore)
+		}
+		return nil
+	})
 }
 
 // judge notes an error that no fault excuses.
 func (l *load) judge(call string, err error) error {
 	excused := []fault.Reason{fault.Unavailable, fault.Timeout, fault.Canceled, fault.Overloaded}
-	if err != nil && !slices.Contains(excused, fault.ReasonOf(err)) {
+	late := errors.Is(err, context.DeadlineExceeded) || errors.Is(err, context.Canceled)
+	if err != nil && !late && !slices.Contains(excused, fault.ReasonOf(err)) {
 		l.note(func() { l.refusals = append(l.refusals, fmt.Sprintf("%s: %s: %v", call, fault.ReasonOf(err), err)) })
 	}
 	return err

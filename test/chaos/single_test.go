@@ -4,7 +4,6 @@ package chaos
 
 import (
 	"context"
-	"fmt"
 	"maps"
 	"math/rand/v2"
 	"syscall"
@@ -41,13 +40,7 @@ func TestASingleProcessLosesNothingOverRestarts(t *testing.T) {
 
 	l := startLoad(d, 2000)
 	for i := range rounds * len(restarts) {
-		enough := l.acknowledged() + 200 + random.IntN(1000)
-		check(t, persist(t.Context(), func(context.Context) error {
-			if got := l.acknowledged(); got < enough {
-				return fmt.Errorf("only %d documents were acknowledged", got)
-			}
-			return nil
-		}))
+		check(t, l.awaitProgress(200+random.IntN(1000), 3))
 		restarts[i%len(restarts)].end()
 		only.start()
 	}

@@ -21,6 +21,8 @@ const (
 	silence = 4 * shard.HeartbeatInterval
 	// A model that is being loaded waits this long for its head, before an older version will do.
 	loadPatience = 3 * time.Second
+	// A request to JetStream that a load can do without gets this long.
+	briefly = time.Second
 
 	minPause, maxPause = 10 * time.Millisecond, time.Second
 )
@@ -75,7 +77,7 @@ func (f *follower) report(err, last error) {
 func (f *follower) settle() {
 	patience := loadPatience
 	if !f.set.directory.complete() {
-		patience /= 3
+		patience = briefly
 	}
 	for ; bus.Pause(f.ctx, patience) && f.state.Load().goal != 0; patience = maxPause {
 		if f.state.Load().replica == nil {
@@ -99,15 +101,15 @@ func (f *follower) settle() {
 func (f *follower) loadStored(least uint64) {
 	logs := f.set.config.Journal
 	snapshots := logs.Snapshots(f.name, f.created)
-	ctx, cancel := context.WithTimeout(f.ctx, 10*loadPatience)
+	brief, cancel := context.WithTimeout(f.ctx, briefly)
 	defer cancel()
-	sets, err := snapshots.Sets(ctx)
+	sets, err := snapshots.Sets(brief)
 	for _, set := range sets {
 		if !set.Whole() || set.Build != f.set.directory.build || set.Version < max(least, f.served.Load()) || set.Version > logs.Known(f.name).Version {
 			continue
 		}
 		var updates []*threshv1.Update
-		if updates, err = snapshots.Load(ctx, set); err == nil {
+		if updates, err = snapshots.Load(f.ctx, set); err == nil {
 			if err = f.apply(updates, "snapshot"); err == nil {
 				return
 			}

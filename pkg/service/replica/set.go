@@ -115,7 +115,14 @@ func (s *Set) Get(ctx context.Context, name string, minVersion uint64) (*model.R
 // headAtLeast returns the head of a model that exists and has reached a version.
 func (s *Set) headAtLeast(ctx context.Context, name string, version uint64) (journal.Head, error) {
 	logs := s.config.Journal
-	if head := logs.Known(name); s.loaded(name) != nil && head.Exists() && head.Version >= version {
+	if head := logs.Known(name); head.Exists() && head.Version >= version {
+		if s.loaded(name) == nil { // a notice may be on its way; but what is known will do during an election
+			brief, cancel := context.WithTimeout(ctx, briefly)
+			defer cancel()
+			if latest, err := logs.Latest(brief, name); err == nil || fault.ReasonOf(err) == fault.UnknownModel {
+				return latest, err
+			}
+		}
 		return head, logs.Err()
 	}
 	head, err := logs.Latest(ctx, name)
