@@ -7,7 +7,7 @@ BUILD    = CGO_ENABLED=0 GOOS=$(GOOS) GOARCH=$(GOARCH) go build -trimpath -ldfla
 ARCHIVE  = thresh-$(VERSION)-$(GOOS)-$(GOARCH)
 NPM_BIN  = .ci/node_modules/.bin
 
-.PHONY: build demo test dist generate lint clean
+.PHONY: chaos build demo test dist generate lint clean
 
 build:
 	$(BUILD) -o bin/ ./cmd/thresh
@@ -17,6 +17,10 @@ demo: build
 
 test:
 	go test ./...
+
+# The long fault test and the measurements of docs/cluster.md. Choose with RUN=Cluster, SEED=2.
+chaos:
+	go test ./test/chaos -v -count=1 -timeout=2h -run='$(RUN)' -long -seed=$(or $(SEED),1)
 
 # For another system: make dist GOOS=darwin GOARCH=arm64
 dist:

@@ -65,7 +65,7 @@ func (f *follower) report(err, last error) {
 		return
 	}
 	f.set.metrics.failovers.Inc()
-	if last == nil || last.Error() != err.Error() {
+	if last == nil || fault.ReasonOf(last) != fault.ReasonOf(err) {
 		f.logger.Warn("lost a shard", zap.Error(err))
 	}
 	if reason := fault.ReasonOf(err); reason == fault.BrokenLog || reason == fault.BadRecipe || reason == fault.Crashed {
