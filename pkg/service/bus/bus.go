@@ -117,6 +117,7 @@ const minAPILevel = 2
 func (c Config) options() []nats.Option {
 	options := []nats.Option{
 		nats.Name("thresh"),
+		nats.CustomInboxPrefix("_THRESH"), // so that users who may subscribe to _INBOX.> do not see the log
 		nats.MaxReconnects(-1),
 		nats.IgnoreAuthErrorAbort(),
 		nats.ReconnectWait(250 * time.Millisecond),

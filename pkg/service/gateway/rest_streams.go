@@ -3,6 +3,8 @@ package gateway
 import (
 	"errors"
 	"net/http"
+	"sync"
+	"time"
 
 	threshv1 "github.com/thresh-ie/thresh/api/thresh/v1"
 	"github.com/thresh-ie/thresh/pkg/fault"
@@ -12,14 +14,18 @@ import (
 // reply is the response to an admitted request. Handlers leave their error in it.
 type reply struct {
 	http.ResponseWriter
-	err       error
-	streaming bool // JSON Lines have begun, so the status is sent
+	err error
+
+	mu        sync.Mutex // lets beginAfter send beside the handler
+	streaming bool       // JSON Lines have begun, so the status is sent
 }
 
 func (w *reply) Unwrap() http.ResponseWriter { return w.ResponseWriter }
 
 // sendLines sends a part of a stream at once.
 func (w *reply) sendLines(lines []byte) error {
+	w.mu.Lock()
+	defer w.mu.Unlock()
 	if !w.streaming {
 		w.streaming = true
 		w.Header().Set("Content-Type", "application/x-ndjson")
@@ -29,6 +35,24 @@ func (w *reply) sendLines(lines []byte) error {
 		return fault.New(fault.Canceled, "%w", err)
 	}
 	return nil
+}
+
+// quietStart is how long a follower's request may still be refused by its status.
+const quietStart = 250 * time.Millisecond
+
+// beginAfter sends the headers after a delay, since clients wait for them and the first line
+// may be long in coming. Call stop before the handler returns.
+func (w *reply) beginAfter(delay time.Duration) (stop func()) {
+	sent := make(chan struct{})
+	timer := time.AfterFunc(delay, func() {
+		defer close(sent)
+		_ = w.sendLines(nil) // the handler's next send fails too
+	})
+	return func() {
+		if !timer.Stop() {
+			<-sent
+		}
+	}
 }
 
 // fail reports an error. A stream gets it as its last line, and is then cut, so that no
@@ -46,6 +70,9 @@ func (g *Gateway) getResults(w *reply, r *http.Request, model string) error {
 	request := &threshv1.WatchResultsRequest{Model: model}
 	if err := parseQuery(request, r.URL.Query(), "after", "follow", "consumer"); err != nil {
 		return err
+	}
+	if request.GetFollow() {
+		defer w.beginAfter(quietStart)()
 	}
 	var lines []byte
 	err := g.watchResults(r.Context(), request, func(results []*threshv1.Result) error {
