@@ -110,9 +110,22 @@ func hasExtension(filename string, extensions ...string) bool {
 
 const bufferBytes = 64 << 10
 
-// asText drops a byte order mark, and decodes the UTF-16 that one announces.
+// asText drops a byte order mark, decodes the UTF-16 that one announces, and gives line feeds to
+// a file whose lines end in a bare carriage return.
 func asText(r io.Reader) *bufio.Reader {
-	return bufio.NewReaderSize(transform.NewReader(r, unicode.BOMOverride(transform.Nop)), bufferBytes)
+	in := bufio.NewReaderSize(transform.NewReader(r, unicode.BOMOverride(transform.Nop)), bufferBytes)
+	if start := head(in); bytes.IndexByte(start, '\n') < 0 && bytes.IndexByte(start[:max(len(start)-1, 0)], '\r') >= 0 {
+		return bufio.NewReaderSize(lineFeeds{in}, bufferBytes)
+	}
+	return in
+}
+
+type lineFeeds struct{ io.Reader }
+
+func (r lineFeeds) Read(p []byte) (int, error) {
+	n, err := r.Reader.Read(p)
+	copy(p, bytes.ReplaceAll(p[:n], []byte("\r"), []byte("\n")))
+	return n, err
 }
 
 // head returns what can be seen of in without waiting for more than its first line of

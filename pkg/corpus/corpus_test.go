@@ -70,7 +70,7 @@ var files = map[string]struct {
 {"updated_at":"2027-01-01T00:00:00Z","result":[]}]},
 {"id":2,"data":{"text":"a"},"annotations":[{"was_cancelled":true,"result":[]}]},
 {"id":3,"data":{"text":"b","id":"m3"},"annotations":[{"ground_truth":true,"result":[]},{"result":[{"type":"labels","value":{"end":1,"labels":["x"]}}]}]},
-{"id":4,"text":"😀 Bo","label":[{"start":2,"end":4,"text":"Bo","labels":["who"]}],"annotation_id":9}]`,
+{"id":4,"text":"😀 Bo","label":[{"start":2.0,"end":"4","text":"Bo","labels":["who"]}],"annotation_id":9}]`,
 		[]string{"f:1 😀 [who Ana\nBerg]", "f:4 skipped", "f:5 m3 b (none)", "f:6 😀 [who Bo]"}},
 	"IOB1 with documents": {"-DOCSTART- -X- O O\n\nAna NNP I-NP I-PER\nBo NNP I-NP B-PER\n\nÅ NNP I-NP I-PER\n# # O O\n\n-DOCSTART- -X- O O\n\nNo DT B-NP O\n",
 		[]string{"f:3 [PER Ana] [PER Bo]\n[PER Å] #", "f:11 No (none)"}},
@@ -92,6 +92,7 @@ func TestCorrectionsOfEachFormatHoweverSaved(t *testing.T) {
 		for how, r := range map[string]io.Reader{
 			"clean":      strings.NewReader(file.content),
 			"CRLF":       strings.NewReader(strings.ReplaceAll(file.content, "\n", "\r\n")),
+			"CR":         strings.NewReader(strings.ReplaceAll(file.content, "\n", "\r")),
 			"BOM":        strings.NewReader("\ufeff" + file.content),
 			"UTF-16":     strings.NewReader(wide),
 			"slow input": iotest.OneByteReader(strings.NewReader(file.content)),

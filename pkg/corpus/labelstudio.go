@@ -1,11 +1,13 @@
 package corpus
 
 import (
+	"bytes"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"maps"
 	"slices"
+	"strconv"
 	"strings"
 	"time"
 	"unicode/utf16"
@@ -31,11 +33,24 @@ type annotation struct {
 	UpdatedAt   any  `json:"updated_at"`
 }
 
+const badRegion = "a region needs a start, an end and labels"
+
 type region struct {
-	Start  int32    `json:"start"`
-	End    int32    `json:"end"`
+	Start  offset   `json:"start"`
+	End    offset   `json:"end"`
 	Text   string   `json:"text"`
 	Labels []string `json:"labels"`
+}
+
+// offset also takes 8.0 and "8", as a data frame leaves them.
+type offset int32
+
+func (o *offset) UnmarshalJSON(data []byte) error {
+	n, err := strconv.ParseInt(strings.TrimSuffix(strings.Trim(string(data), `"`), ".0"), 10, 32)
+	if *o = offset(n); err != nil {
+		return fmt.Errorf("%.24q is not an offset", data)
+	}
+	return nil
 }
 
 func isLabelStudio(data []byte) bool {
@@ -57,14 +72,14 @@ func parseTask(data []byte) (Record, error) {
 	}
 	var regions []region
 	for _, result := range chosen.Result {
-		switch result.Type {
-		case "labels":
+		switch {
+		case member(result.Value, "labels") != nil:
 			regions = append(regions, region{})
 			if err := json.Unmarshal(result.Value, &regions[len(regions)-1]); err != nil {
-				return Record{}, fmt.Errorf("a region needs a start, an end and labels: %w", err)
+				return Record{}, fmt.Errorf("%s: %w", badRegion, err)
 			}
-		case "hypertextlabels", "paragraphlabels", "rectanglelabels":
-			return Record{}, fmt.Errorf("regions of type %s have no offsets into a text; label with <Text> and <Labels>", result.Type)
+		case strings.HasSuffix(result.Type, "labels"):
+			return Record{}, fmt.Errorf("regions of type %.40q have no offsets into a text; label with <Text> and <Labels>", result.Type)
 		}
 	}
 	return taskRecord(t.Data, regions)
@@ -82,8 +97,10 @@ func parseMinimalTask(data []byte) (Record, error) {
 	var regions []region
 	for _, key := range slices.Sorted(maps.Keys(members)) {
 		var some []region
-		if json.Unmarshal(members[key], &some) == nil {
+		if err := json.Unmarshal(members[key], &some); err == nil {
 			regions = append(regions, some...)
+		} else if members[key][0] == '[' && bytes.Contains(members[key], []byte(`"labels"`)) {
+			return Record{}, fmt.Errorf("%s: %w", badRegion, err)
 		}
 	}
 	return taskRecord(members, regions)
@@ -138,9 +155,9 @@ func taskRecord(data map[string]json.RawMessage, regions []region) (Record, erro
 // own text shows. A region that fits neither way keeps its text, and is refused when it is taught.
 func spansOf(text string, regions []region) (spans []*threshv1.Span) {
 	offsets := document.NewOffsets(text)
-	var pointOfUnit []int32 // made when first needed
+	var pointOfUnit []offset // made when first needed
 	for _, r := range regions {
-		fits := func(start, end int32) bool {
+		fits := func(start, end offset) bool {
 			place, ok := offsets.Range(int(start), int(end))
 			found := text[place.Start:place.End]
 			// The editor writes a line break in a region's text as a backslash and n.
@@ -159,14 +176,14 @@ func spansOf(text string, regions []region) (spans []*threshv1.Span) {
 			}
 		}
 		for _, label := range r.Labels {
-			spans = append(spans, &threshv1.Span{Start: r.Start, End: r.End, Label: label, Text: r.Text})
+			spans = append(spans, &threshv1.Span{Start: int32(r.Start), End: int32(r.End), Label: label, Text: r.Text})
 		}
 	}
 	return spans
 }
 
-func unitsToPoints(text string) (points []int32) {
-	point := int32(0)
+func unitsToPoints(text string) (points []offset) {
+	point := offset(0)
 	for _, r := range text {
 		for range utf16.RuneLen(r) {
 			points = append(points, point)
