@@ -123,8 +123,13 @@ func (r *rig) create(name string, talks int) (version uint64) {
 func (r *rig) createLong(name string) (version uint64) {
 	r.Helper()
 	r.create(name, 0)
+	return r.teachLong(name, 0, 70)
+}
+
+func (r *rig) teachLong(name string, first, end int) (version uint64) {
+	r.Helper()
 	var talks []model.Corrected
-	for number := range 70 {
+	for number := first; number < end; number++ {
 		talks = append(talks, invent.Read(invent.LongTalk(number, 1500)))
 	}
 	response, err := r.journal.Teach(r.ctx, name, talks, false)

@@ -156,22 +156,50 @@ func TestAFollowedModelIsLoadedAgainWhenItIsTaught(t *testing.T) {
 
 func TestALongRebuildHoldsUpNeitherItsOldVersionNorAnotherModel(t *testing.T) {
 	r := newRig(t)
-	r.shards(1)
-	set := r.set(replica.Config{})
-	old := r.create("large", 1000)
+	old := r.createLong("large")
 	r.create("small", 1)
+	only := r.shard(shard.Config{})
+	set := r.set(replica.Config{})
 	_, err := set.Get(r.ctx, "large", old)
 	r.check(err)
-	for range 20 { // far more work than the test waits for
-		_, err = r.journal.Rebuild(r.ctx, "large", 10)
-		r.check(err)
+
+	settings := invent.Settings()
+	for i := range 60 { // every slot learns all that follows, which is far more work than the test waits for
+		settings.Slots = append(settings.Slots, &threshv1.Slot{Name: fmt.Sprint("extra", i)})
 	}
-	version := r.teach("small", 1, 2)
-	r.wantExact(set, "small", version, version)
-	large, err := set.Get(r.ctx, "large", 0)
+	_, err = r.journal.Configure(r.ctx, "large", settings, 0)
 	r.check(err)
-	if large.Version() < old || large.Describe().GetCorrections() != 1000 {
-		t.Fatalf("during the rebuild: %v", large.Describe())
+	r.teachLong("large", 100, 300)
+	head, err := r.journal.Rebuild(r.ctx, "large", 10)
+	r.check(err)
+
+	_, err = set.Get(r.ctx, "small", r.teach("small", 1, 2))
+	r.check(err)
+	large, err := set.Get(r.ctx, "large", 0)
+	if r.check(err); large.Version() < old || large.Version() >= head {
+		t.Fatalf("version %d is served, between %d and %d", large.Version(), old, head)
+	}
+	r.until("the lag shows", func() bool { return r.metric(only.metrics, "thresh_shard_lag_entries") > 0 })
+}
+
+func TestHundredsOfModels(t *testing.T) {
+	if testing.Short() {
+		t.Skip("it makes 200 models")
+	}
+	t.Parallel()
+	r := newRig(t)
+	r.shards(2)
+	set := r.set(replica.Config{})
+	versions := map[string]uint64{}
+	for i := range 200 {
+		name := fmt.Sprint("talks", i)
+		versions[name] = r.create(name, 1+i%3)
+	}
+	for name, version := range versions {
+		served, err := set.Get(r.ctx, name, version)
+		if r.check(err); served.Version() != version {
+			t.Fatalf("%s is at %d, not %d", name, served.Version(), version)
+		}
 	}
 }
 
