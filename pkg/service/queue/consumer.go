@@ -123,7 +123,7 @@ func (c *Consumer) Wait(ctx context.Context) (ready bool, err error) {
 	return ready, err
 }
 
-// Take returns the messages that are ready now, within limits. It also says whether it
+// Take returns the messages that are ready now, within limits; zero bytes is no limit. It also says whether it
 // stopped at one that was too large for the bytes left.
 func (c *Consumer) Take(ctx context.Context, messages, bytes int) (batch []*Delivery, tooLarge bool, err error) {
 	return c.pull(ctx, pullRequest{Batch: messages, MaxBytes: bytes, NoWait: true})
@@ -148,7 +148,11 @@ type pullRequest struct {
 
 // pull returns an error only if it has no messages.
 func (c *Consumer) pull(ctx context.Context, request pullRequest) (batch []*Delivery, tooLarge bool, err error) {
-	ctx, cancel := context.WithTimeout(ctx, max(request.Expires+time.Second, ackWait/2))
+	timeout := max(request.Expires+time.Second, ackWait/2)
+	if request.NoWait && request.MaxBytes == 0 {
+		timeout = 4 * bus.RequestTimeout // the message may have 32 MiB
+	}
+	ctx, cancel := context.WithTimeout(ctx, timeout)
 	defer cancel()
 	replies, err := scan.Ask(c.conn, c.pulls, request, request.Batch)
 	if err != nil {
