@@ -114,7 +114,9 @@ func (l layout) openStream(ctx context.Context, config jetstream.StreamConfig, b
 	stream, err := l.js.Stream(ctx, config.Name)
 	if errors.Is(err, jetstream.ErrStreamNotFound) {
 		config.MaxBytes, config.Replicas = bytes, l.replicas
-		stream, err = l.js.CreateStream(ctx, config)
+		if config.FirstSeq, err = l.firstSequence(ctx, config.Name); err == nil {
+			stream, err = l.js.CreateStream(ctx, config)
+		}
 	}
 	if errors.Is(err, jetstream.ErrStreamNameAlreadyInUse) {
 		stream, err = l.js.Stream(ctx, config.Name)

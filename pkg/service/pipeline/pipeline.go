@@ -74,18 +74,11 @@ func (p *Pipeline) Submit(ctx context.Context, name string, inputs []*threshv1.I
 	}
 	ids, messages := make([]string, 0, len(inputs)), make([]*nats.Msg, 0, len(inputs))
 	for i, in := range inputs {
-		items, err := queue.Read(in, ReadOptions(settings))
+		entries, packed, err := queue.Pack(name, in, ReadOptions(settings))
 		if err != nil {
 			return nil, fault.InItem(i, err)
 		}
-		queued, err := queue.Parcel{Items: items, Meta: in.GetMeta()}.Messages(name)
-		if err != nil {
-			return nil, fault.InItem(i, err)
-		}
-		messages = append(messages, queued...)
-		for _, item := range items {
-			ids = append(ids, item.ID)
-		}
+		ids, messages = append(ids, entries...), append(messages, packed...)
 	}
 	if err := p.writer.Write(ctx, messages); err != nil {
 		return nil, err

@@ -24,10 +24,11 @@ const (
 	headerRevision    = "Thresh-Revision"
 	headerAgain       = "Thresh-Again"
 
-	// A document that has been read travels as a thresh.v1.Input, under a type that ends in
-	// the format's version. Its id and meta are in the body, since headers lose white space.
-	readType   = "application/vnd.thresh.document.v"
-	readFormat = readType + "1"
+	// What the API queues is a thresh.v1.Input, under a type that ends in the format's version.
+	// The id and meta are in the body, since headers lose white space.
+	ownTypes  = "application/vnd.thresh."
+	readType  = ownTypes + "document.v1" // a document as read, which has shed its attachments
+	plainType = ownTypes + "text.v1"     // a plain text, whose structure is quicker found again than stored
 )
 
 // Parcel is what one message on DOCUMENTS holds.
@@ -41,28 +42,57 @@ type Parcel struct {
 	Again bool
 }
 
+// Pack reads an input, and returns the ids of its documents with a message for each.
+func Pack(model string, in *threshv1.Input, options read.Options) (ids []string, messages []*nats.Msg, err error) {
+	items, err := Read(in, options)
+	if err != nil {
+		return nil, nil, err
+	}
+	for _, item := range items {
+		ids = append(ids, item.ID)
+	}
+	if len(in.GetContent()) > 0 || len(in.GetStructure()) > 0 {
+		messages, err = Parcel{Items: items, Meta: in.GetMeta()}.Messages(model)
+		return ids, messages, err
+	}
+	if in.GetId() == "" {
+		in = proto.CloneOf(in)
+		in.Id = ids[0]
+	}
+	message, err := newMessage(model, nats.Header{headerContentType: {plainType}}, in)
+	return ids, []*nats.Msg{message}, err
+}
+
+func newMessage(model string, header nats.Header, in *threshv1.Input) (*nats.Msg, error) {
+	data, err := proto.MarshalOptions{Deterministic: true}.Marshal(in)
+	if err != nil {
+		return nil, fault.New(fault.BadDocument, "the document cannot be stored: %w", err)
+	}
+	if limit := bus.MaxInputBytes - 1<<10; len(data) > limit {
+		return nil, fault.New(fault.TooLarge, "the document takes %d bytes with its structure, and the limit is %d", len(data), limit)
+	}
+	return &nats.Msg{Subject: bus.DocumentsSubject(model), Header: header, Data: data}, nil
+}
+
 // Messages returns a message for each of the parcel's documents.
 func (p Parcel) Messages(model string) ([]*nats.Msg, error) {
 	messages := make([]*nats.Msg, len(p.Items))
 	for i, item := range p.Items {
 		doc := wire.FromDocument(item.Document)
-		data, err := proto.MarshalOptions{Deterministic: true}.Marshal(&threshv1.Input{
+		message, err := newMessage(model, p.header(), &threshv1.Input{
 			Id: item.ID, Meta: p.Meta, Text: doc.Text, Structure: doc.Structure, Metadata: doc.Metadata,
 			Annotations: doc.Annotations, Attachments: doc.Attachments, Warnings: doc.Warnings,
 		})
 		if err != nil {
-			return nil, fault.New(fault.BadDocument, "the document cannot be stored: %w", err)
+			return nil, err
 		}
-		if limit := bus.MaxInputBytes - 1<<10; len(data) > limit {
-			return nil, fault.New(fault.TooLarge, "the document takes %d bytes with its structure, and the limit is %d", len(data), limit)
-		}
-		messages[i] = &nats.Msg{Subject: bus.DocumentsSubject(model), Header: p.header(), Data: data}
+		messages[i] = message
 	}
 	return messages, nil
 }
 
 func (p Parcel) header() nats.Header {
-	header := nats.Header{headerContentType: {readFormat}}
+	header := nats.Header{headerContentType: {readType}}
 	if p.Protobuf {
 		header.Set(headerAccept, "application/protobuf")
 	}
@@ -75,7 +105,7 @@ func (p Parcel) header() nats.Header {
 	return header
 }
 
-// Open reads a message on DOCUMENTS: a publisher's raw document, or one from [Parcel.Messages].
+// Open reads a message on DOCUMENTS: a publisher's raw document, or one made here.
 func Open(header nats.Header, body []byte, options read.Options) (Parcel, error) {
 	parcel := Parcel{Protobuf: namesProtobuf(scan.Header(header, headerAccept))}
 	in, isRead, err := inputOf(header, body)
@@ -127,14 +157,14 @@ func IDOf(header nats.Header, body []byte) string {
 func inputOf(header nats.Header, body []byte) (in *threshv1.Input, isRead bool, err error) {
 	contentType := scan.Header(header, headerContentType)
 	switch {
-	case contentType == readFormat:
+	case contentType == readType, contentType == plainType:
 		in = new(threshv1.Input)
 		if err := proto.Unmarshal(body, in); err != nil || in.GetId() == "" {
-			return nil, true, fault.New(fault.BadDocument, "the message is not of its type, %s", readFormat)
+			return nil, false, fault.New(fault.BadDocument, "the message is not of its type, %s", contentType)
 		}
-		return in, true, nil
-	case strings.HasPrefix(contentType, readType):
-		return nil, true, fault.New(fault.BadDocument, "the type %q is of a newer Thresh; upgrade the workers, and retry the dead letter", contentType)
+		return in, contentType == readType, nil
+	case strings.HasPrefix(contentType, ownTypes):
+		return nil, false, fault.New(fault.BadDocument, "the type %q is of a newer Thresh; upgrade the workers, and retry the dead letter", contentType)
 	}
 	return &threshv1.Input{
 		Id: scan.Header(header, bus.HeaderID), Meta: scan.Header(header, bus.HeaderMeta), Content: body, ContentType: contentType,

@@ -58,6 +58,19 @@ func (s *Store) Erase(ctx context.Context, name, id string, revision uint64) (er
 	return erased, nil
 }
 
+// Retract removes those of the drafts that were published.
+func (s *Store) Retract(ctx context.Context, drafts []*Draft) error {
+	for _, d := range drafts {
+		if d.Sequence == 0 {
+			continue
+		}
+		if _, err := s.stream.Delete(ctx, d.Sequence); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
 // DeleteModel removes a model's results and its consumers.
 func (s *Store) DeleteModel(ctx context.Context, name string) error {
 	consumers, err := s.Consumers(ctx)

@@ -41,8 +41,8 @@ type Draft struct {
 	// Rival is the revision of an earlier document with this id and other content, whose result
 	// may be yet to come.
 	Rival uint64
-	// Published is set once the draft is on disk.
-	Published bool
+	// Sequence is set once the draft is on disk.
+	Sequence uint64
 
 	message *nats.Msg
 }
@@ -129,11 +129,12 @@ func (s *Store) publishBatch(ctx context.Context, batch []*Draft, exact bool) (r
 			repeats = append(repeats, d)
 		}
 	}
-	if _, err := s.bus.PublishBatch(ctx, messages); err != nil {
+	last, err := s.bus.PublishBatch(ctx, messages)
+	if err != nil {
 		return nil, err
 	}
-	for _, d := range chosen {
-		d.Published = true
+	for i, d := range chosen {
+		d.Sequence = last - uint64(len(chosen)-1-i)
 	}
 	return repeats, nil
 }

@@ -8,7 +8,6 @@ import (
 
 	"github.com/thresh-ie/thresh/pkg/fault"
 	"github.com/thresh-ie/thresh/pkg/learn/model"
-	"github.com/thresh-ie/thresh/pkg/service/bus"
 	"github.com/thresh-ie/thresh/pkg/service/dead"
 	"github.com/thresh-ie/thresh/pkg/service/pipeline"
 	"github.com/thresh-ie/thresh/pkg/service/queue"
@@ -20,6 +19,7 @@ import (
 // order in which they were taken.
 type batch struct {
 	*lane
+	created    uint64 // tells the model from a later one of its name
 	deliveries []*queue.Delivery
 	turn       <-chan struct{} // closed when it may write
 
@@ -32,9 +32,9 @@ type batch struct {
 	reading, extracting, encoding time.Duration
 }
 
-func newBatch(l *lane, deliveries []*queue.Delivery, turn <-chan struct{}) *batch {
+func newBatch(l *lane, created uint64, deliveries []*queue.Delivery, turn <-chan struct{}) *batch {
 	slices.SortFunc(deliveries, func(a, b *queue.Delivery) int { return cmp.Compare(a.Sequence, b.Sequence) })
-	return &batch{lane: l, deliveries: deliveries, turn: turn, drafts: make([][]*results.Draft, len(deliveries))}
+	return &batch{lane: l, created: created, deliveries: deliveries, turn: turn, drafts: make([][]*results.Draft, len(deliveries))}
 }
 
 // process acknowledges each delivery once its results or its dead letter are on disk, and
@@ -78,7 +78,7 @@ func (b *batch) process(ctx context.Context) error {
 }
 
 func (b *batch) extractAll(ctx context.Context) (failures []error, err error) {
-	if b.head, err = b.Journal.Head(ctx, b.model); err != nil {
+	if b.head, err = b.latestVersion(ctx); err != nil {
 		return nil, err
 	}
 	if b.live, err = b.catchUp(ctx, b.head); err != nil {
@@ -86,6 +86,15 @@ func (b *batch) extractAll(ctx context.Context) (failures []error, err error) {
 	}
 	b.version, b.options = b.live.Version(), pipeline.ReadOptions(b.live.Settings())
 	return b.guard.run(ctx, b.Bus.Documents, b.model, b.deliveries, b.extract)
+}
+
+// latestVersion asks the log. It fails with fault.UnknownModel if the documents' model is gone.
+func (b *batch) latestVersion(ctx context.Context) (uint64, error) {
+	head, err := b.Journal.Latest(ctx, b.model)
+	if err == nil && head.Created != b.created {
+		err = fault.New(fault.UnknownModel, "the model %s was deleted and made anew", b.model)
+	}
+	return head.Version, err
 }
 
 // extract makes the drafts of one delivery: all, or none.
@@ -128,7 +137,8 @@ func (b *batch) extract(i int) error {
 // whoever publishes corrected results may have looked for theirs too early.
 func (b *batch) write(ctx context.Context) (overtaken map[string]bool, err error) {
 	began := time.Now()
-	repeats, err := b.Results.Publish(ctx, slices.Concat(b.drafts...))
+	drafts := slices.Concat(b.drafts...)
+	repeats, err := b.Results.Publish(ctx, drafts)
 	if err == nil && len(repeats) > 0 {
 		if err = b.findRivals(ctx, repeats); err == nil {
 			err = b.Results.PublishExact(ctx, repeats)
@@ -141,9 +151,9 @@ func (b *batch) write(ctx context.Context) (overtaken map[string]bool, err error
 	}
 	b.metrics.stage("publish").Observe(time.Since(began).Seconds())
 
-	head, err := b.Journal.Head(ctx, b.model)
+	head, err := b.latestVersion(ctx)
 	if fault.ReasonOf(err) == fault.UnknownModel { // deleted meanwhile, perhaps before these results were there
-		return nil, cmp.Or(b.Results.DeleteModel(ctx, b.model), err)
+		return nil, cmp.Or(b.Results.Retract(ctx, drafts), err)
 	}
 	if err != nil || head == b.version {
 		return nil, err
@@ -154,35 +164,4 @@ func (b *batch) write(ctx context.Context) (overtaken map[string]bool, err error
 		overtaken[id] = true
 	}
 	return overtaken, err
-}
-
-// giveUpOn makes a dead letter of a delivery.
-func (l *lane) giveUpOn(ctx context.Context, kind string, d *queue.Delivery, id string, cause error) error {
-	stream := l.streamOf(kind)
-	sequence, err := l.Dead.Add(ctx, dead.Letter{
-		Model: l.model, Kind: kind, ID: id, Header: d.Header, Body: d.Data, Cause: cause, Origin: bus.Origin(stream, d.Sequence),
-	})
-	if err != nil {
-		return err
-	}
-	if forgotten, err := l.forgotten(ctx, kind, d, id); err != nil {
-		return err
-	} else if forgotten {
-		if _, err := l.Dead.Erase(ctx, sequence); err != nil {
-			return err
-		}
-	}
-	if fault.ReasonOf(cause) == fault.Crashed {
-		return l.guard.close(ctx, stream, l.model, d.Sequence)
-	}
-	return nil
-}
-
-// forgotten says whether a delivery's document was forgotten after the delivery was stored.
-func (l *lane) forgotten(ctx context.Context, kind string, d *queue.Delivery, id string) (bool, error) {
-	horizon, err := l.Results.Buried(ctx, l.model, id)
-	if kind == dead.Correction {
-		return d.Sequence <= horizon.Corrections, err
-	}
-	return d.Sequence <= horizon.Documents, err
 }

@@ -14,6 +14,7 @@ import (
 	"github.com/thresh-ie/thresh/internal/invent"
 	"github.com/thresh-ie/thresh/pkg/fault"
 	"github.com/thresh-ie/thresh/pkg/service/bus"
+	"github.com/thresh-ie/thresh/pkg/service/bus/bustest"
 	"github.com/thresh-ie/thresh/pkg/service/queue"
 	"github.com/thresh-ie/thresh/pkg/text/document"
 	"github.com/thresh-ie/thresh/pkg/text/read"
@@ -169,6 +170,24 @@ func TestALateDeliveryDisplacesNothing(t *testing.T) {
 			want(r, "the current text", r.result("m").GetText(), last)
 		})
 	}
+}
+
+func TestRevisionsGrowAfterTheQueueWasLost(t *testing.T) {
+	t.Parallel()
+	server := bustest.Embed(t, t.TempDir())
+	r := rigOn(t, bustest.Connect(t, server))
+	r.create(talks, 0)
+	w := r.worker(Config{})
+	must(r.Submit(r.ctx, talks, inputs(0, 5)))(r)
+	r.drain()
+	w.stop()
+	r.check(r.Bus.JS.DeleteStream(r.ctx, bus.DocumentsStream))
+
+	r = rigOn(t, bustest.Connect(t, server))
+	r.worker(Config{})
+	r.submit("talk-4", "newer")
+	r.drain()
+	want(r, "text", r.result("talk-4").GetText(), "newer")
 }
 
 func TestStopHandsOverAtOnce(t *testing.T) {

@@ -103,12 +103,13 @@ func (l *lane) takeDocuments(ctx context.Context) error {
 	case <-ctx.Done():
 		return nil
 	}
+	created := l.Journal.Known(l.model).Created
 	deliveries, release, err := l.take(ctx)
 	if len(deliveries) == 0 {
 		<-l.inHand
 		return err
 	}
-	b, done := newBatch(l, deliveries, l.previous), make(chan struct{})
+	b, done := newBatch(l, created, deliveries, l.previous), make(chan struct{})
 	l.previous = done
 	l.running.Go(func() {
 		if err := b.process(l.working); err != nil {

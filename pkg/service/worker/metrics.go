@@ -48,7 +48,7 @@ func (m *metrics) observe(b *batch) {
 			failed++
 		}
 		for _, draft := range drafts {
-			if !draft.Published {
+			if draft.Sequence == 0 {
 				unchanged++
 				continue
 			}

@@ -12,7 +12,9 @@ import (
 	"github.com/nats-io/nats.go"
 	"github.com/nats-io/nats.go/jetstream"
 	"github.com/prometheus/client_golang/prometheus"
+	"go.uber.org/zap/zaptest"
 	"google.golang.org/grpc"
+	"google.golang.org/grpc/keepalive"
 
 	threshv1 "github.com/thresh-ie/thresh/api/thresh/v1"
 	"github.com/thresh-ie/thresh/internal/invent"
@@ -21,6 +23,7 @@ import (
 	"github.com/thresh-ie/thresh/pkg/service/bus/bustest"
 	"github.com/thresh-ie/thresh/pkg/service/journal"
 	"github.com/thresh-ie/thresh/pkg/service/pipeline"
+	"github.com/thresh-ie/thresh/pkg/service/queue"
 	"github.com/thresh-ie/thresh/pkg/service/replica"
 	"github.com/thresh-ie/thresh/pkg/service/scan"
 	"github.com/thresh-ie/thresh/pkg/service/shard"
@@ -54,7 +57,7 @@ func rigOn(t testing.TB, b *bus.Bus) *rig {
 	r := &rig{TB: t, ctx: ctx}
 	logs := must(journal.Open(ctx, journal.Config{Bus: b}))(r)
 	t.Cleanup(logs.Close)
-	r.Pipeline = pipeline.New(pipeline.Config{Bus: b, Journal: logs})
+	r.Pipeline = pipeline.New(pipeline.Config{Bus: b, Journal: logs, Logger: zaptest.NewLogger(t)})
 	r.startShard()
 	r.Replicas = must(replica.Open(ctx, replica.Config{Bus: b, Journal: logs}))(r)
 	t.Cleanup(r.Replicas.Close)
@@ -64,7 +67,7 @@ func rigOn(t testing.TB, b *bus.Bus) *rig {
 func (r *rig) startShard() {
 	listener := must(net.Listen("tcp", "127.0.0.1:0"))(r)
 	s := must(shard.Start(r.ctx, shard.Config{Bus: r.Bus, Journal: r.Journal, Count: 1, Address: listener.Addr().String()}))(r)
-	server := grpc.NewServer()
+	server := grpc.NewServer(grpc.KeepaliveEnforcementPolicy(keepalive.EnforcementPolicy{MinTime: time.Second}))
 	shard.Register(server, s)
 	go server.Serve(listener) //nolint:errcheck // it ends with Stop
 	r.stopShard = sync.OnceFunc(func() { s.Stop(); server.Stop() })
@@ -166,7 +169,9 @@ func (r *rig) drain() {
 func (r *rig) drained(stream jetstream.Stream) bool {
 	reader := scan.New(r.Bus, stream)
 	for subject := range must(reader.Subjects(r.ctx))(r).Subjects {
-		consumer, err := stream.Consumer(r.ctx, "thresh-"+bus.ModelOf(subject))
+		ctx, cancel := context.WithTimeout(r.ctx, time.Second) // a cluster does not answer during an election
+		consumer, err := stream.Consumer(ctx, queue.ConsumerName(bus.ModelOf(subject)))
+		cancel()
 		if err != nil || must(reader.Next(r.ctx, subject, consumer.CachedInfo().AckFloor.Stream+1))(r) != nil {
 			return false
 		}

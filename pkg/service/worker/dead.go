@@ -24,6 +24,37 @@ func (w *Worker) streamOf(kind string) jetstream.Stream {
 	return w.Bus.Documents
 }
 
+// giveUpOn makes a dead letter of a delivery.
+func (l *lane) giveUpOn(ctx context.Context, kind string, d *queue.Delivery, id string, cause error) error {
+	stream := l.streamOf(kind)
+	sequence, err := l.Dead.Add(ctx, dead.Letter{
+		Model: l.model, Kind: kind, ID: id, Header: d.Header, Body: d.Data, Cause: cause, Origin: bus.Origin(stream, d.Sequence),
+	})
+	if err != nil {
+		return err
+	}
+	if forgotten, err := l.forgotten(ctx, kind, d, id); err != nil {
+		return err
+	} else if forgotten {
+		if _, err := l.Dead.Erase(ctx, sequence); err != nil {
+			return err
+		}
+	}
+	if fault.ReasonOf(cause) == fault.Crashed {
+		return l.guard.close(ctx, stream, l.model, d.Sequence)
+	}
+	return nil
+}
+
+// forgotten says whether a delivery's document was forgotten after the delivery was stored.
+func (l *lane) forgotten(ctx context.Context, kind string, d *queue.Delivery, id string) (bool, error) {
+	horizon, err := l.Results.Buried(ctx, l.model, id)
+	if kind == dead.Correction {
+		return d.Sequence <= horizon.Corrections, err
+	}
+	return d.Sequence <= horizon.Documents, err
+}
+
 // sweep makes dead letters of messages that name no model, and so have no consumer.
 func (w *Worker) sweep(ctx context.Context) error {
 	return cmp.Or(w.sweepStream(ctx, dead.Document), w.sweepStream(ctx, dead.Correction))
