@@ -136,6 +136,9 @@ func (l *Letters) Retry(ctx context.Context, sequence uint64, name string) error
 	if err := model.CheckName(name); err != nil {
 		return fault.New(fault.BadName, "name the model that is to have the letter: %w", err)
 	}
+	if len(stored.GetContent()) == 0 {
+		return fault.New(fault.BadRequest, "the dead letter %d has no content to send again; discard it", sequence)
+	}
 	message := &nats.Msg{Header: stored.Header, Data: stored.GetContent()}
 	switch stored.GetKind() {
 	case Document:

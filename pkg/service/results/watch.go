@@ -23,9 +23,9 @@ const (
 )
 
 // Watch sends the current result or tombstone of each document, in batches of about a
-// megabyte. If the request says to follow, it then sends every new result until ctx ends;
-// if not, it first waits a while for the documents that are queued. It
-// fails with fault.CursorExpired where it would skip results that have been trimmed.
+// megabyte. If the request says to follow, it then sends every new result until ctx ends; if
+// not, it first waits a while for the documents that are queued. It fails with
+// fault.CursorExpired where it would skip results that have been trimmed.
 func (s *Store) Watch(ctx context.Context, request *threshv1.WatchResultsRequest, send func([]*threshv1.Result) error) error {
 	r, err := s.newReading(ctx, request.GetModel())
 	if err != nil {
