@@ -6,8 +6,10 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"os/signal"
 	"slices"
 	"strings"
+	"syscall"
 	"time"
 
 	threshv1 "github.com/thresh-ie/thresh/api/thresh/v1"
@@ -33,6 +35,7 @@ Examples:
 }
 
 func (c *demoCommand) Run(ctx context.Context, std *streams) error {
+	signal.Ignore(syscall.SIGPIPE) // `thresh demo | head` still removes its folder
 	folder, err := os.MkdirTemp("", "thresh-demo-")
 	if err != nil {
 		return err

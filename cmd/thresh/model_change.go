@@ -45,9 +45,6 @@ func (c *modelCreateCommand) Run(ctx context.Context, std *streams) error {
 }
 
 func describeSlots(slots []*threshv1.Slot) string {
-	if len(slots) == 0 {
-		return "no slots"
-	}
 	return count(len(slots), "slot") + ": " + spellSlots(slots)
 }
 

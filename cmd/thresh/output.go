@@ -45,7 +45,11 @@ func (o *output) line(fill func([]byte) []byte) error {
 	o.mutex.Lock()
 	defer o.mutex.Unlock()
 	o.flushSoon()
-	_, err := o.lines.Write(append(fill(o.lines.AvailableBuffer()), '\n'))
+	line := append(fill(o.lines.AvailableBuffer()), '\n')
+	if len(line) > o.lines.Available() {
+		_ = o.lines.Flush() // so that no write ends inside a line; Write returns the error
+	}
+	_, err := o.lines.Write(line)
 	return err
 }
 

@@ -21,8 +21,7 @@ func (s *streams) progress(what string, total int) (step func()) {
 		progressbar.OptionSetDescription(what),
 		progressbar.OptionSetWidth(30),
 		progressbar.OptionShowCount(),
-		progressbar.OptionShowIts(),
-		progressbar.OptionSetItsString("docs"),
+		progressbar.OptionSetRenderBlankState(true),
 		progressbar.OptionThrottle(80*time.Millisecond),
 		progressbar.OptionSpinnerType(14),
 		progressbar.OptionSetSpinnerChangeInterval(0), // no goroutine of its own

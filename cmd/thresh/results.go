@@ -115,10 +115,12 @@ func (c *resultsCommand) print(ctx context.Context, std *streams, model client.M
 		if err := out.flush(); err != nil {
 			return err
 		}
-		if c.Consumer == "" {
-			c.After = results[len(results)-1].GetCursor()
-		} else if err := syncIfFile(std); err != nil {
-			return err
+		c.After = results[len(results)-1].GetCursor()
+		if c.Consumer != "" {
+			c.After = ""
+			if err := syncIfFile(std); err != nil {
+				return err
+			}
 		}
 	}
 	return nil

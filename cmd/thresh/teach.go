@@ -13,6 +13,7 @@ import (
 	threshv1 "github.com/thresh-ie/thresh/api/thresh/v1"
 	"github.com/thresh-ie/thresh/pkg/client"
 	"github.com/thresh-ie/thresh/pkg/corpus"
+	"github.com/thresh-ie/thresh/pkg/learn/verdict"
 )
 
 // mostRemarks is how many remarks of one kind teach makes before it only counts them.
@@ -138,7 +139,7 @@ func (c *teachCommand) complete(correction *threshv1.Correction) {
 	}
 	// A bare text is no result: accepting it would teach that there is nothing in it.
 	isResult := correction.GetModelVersion() != 0 || len(correction.GetFields()) > 0
-	onlyAnID := !hasDocument(correction) && len(slotsOf(correction)) == len(correction.GetReviewed()) && !correction.GetNoSpans()
+	onlyAnID := !hasDocument(correction) && len(verdict.Slots(correction)) == len(correction.GetReviewed()) && !correction.GetNoSpans()
 	if c.Accept && (isResult || onlyAnID) {
 		correction.Accept = true
 	}

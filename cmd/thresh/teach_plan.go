@@ -4,9 +4,9 @@ import (
 	"context"
 	"fmt"
 	"iter"
-	"maps"
 	"slices"
 	"strings"
+	"unicode"
 
 	"google.golang.org/protobuf/proto"
 
@@ -14,6 +14,7 @@ import (
 	"github.com/thresh-ie/thresh/pkg/client"
 	"github.com/thresh-ie/thresh/pkg/fault"
 	"github.com/thresh-ie/thresh/pkg/learn/model"
+	"github.com/thresh-ie/thresh/pkg/learn/verdict"
 	"github.com/thresh-ie/thresh/pkg/text/read"
 	"github.com/thresh-ie/thresh/pkg/wire"
 )
@@ -54,7 +55,7 @@ func (c *teachCommand) plan(ctx context.Context, handle client.Model, course cou
 		return p, fmt.Errorf(`model %s exists with other settings than the flags give: change them with "thresh model change"`, c.Model)
 	}
 	for _, record := range course.records {
-		for _, name := range slotsOf(record.Correction) {
+		for _, name := range verdict.Slots(record.Correction) {
 			if err := c.admit(p, name); err != nil {
 				return p, fmt.Errorf("%s: %w", record.Place, err)
 			}
@@ -98,15 +99,6 @@ func (c *teachCommand) admit(p plan, name string) error {
 
 func (c *teachCommand) lacks(p plan, name string) error {
 	return fmt.Errorf("model %s has no slot %q, and --add-slots would add it; it has %s", c.Model, name, describeSlots(p.existing.GetSettings().GetSlots()))
-}
-
-// slotsOf lists each mention of a slot in a correction.
-func slotsOf(c *threshv1.Correction) []string {
-	names := slices.Concat(c.GetReviewed(), slices.Sorted(maps.Keys(c.GetValues())))
-	for _, span := range slices.Concat(c.GetSpans(), c.GetWrong()) {
-		names = append(names, span.GetLabel())
-	}
-	return names
 }
 
 // check checks a course against the planned settings as the server would, and returns the
@@ -184,8 +176,8 @@ func (p plan) announce(std *streams, course course, dryRun bool) {
 	}
 }
 
-// oftenHasSeveral says whether a quarter of the records that fill a slot give it several
-// fillers that are not just longer and shorter mentions of one.
+// oftenHasSeveral says whether a quarter of the records that fill a slot give it fillers with no
+// word in common, which are unlikely to be mentions of one thing.
 func (c course) oftenHasSeveral(slot string) bool {
 	var filled, several int
 	for _, record := range c.records {
@@ -206,10 +198,15 @@ func (c course) oftenHasSeveral(slot string) bool {
 			continue
 		}
 		filled++
-		longest := strings.ToLower(slices.MaxFunc(fillers, func(a, b string) int { return len(a) - len(b) }))
-		if slices.ContainsFunc(fillers, func(filler string) bool { return !strings.Contains(longest, strings.ToLower(filler)) }) {
+		longest := words(slices.MaxFunc(fillers, func(a, b string) int { return len(a) - len(b) }))
+		inLongest := func(word string) bool { return slices.Contains(longest, word) }
+		if slices.ContainsFunc(fillers, func(filler string) bool { return !slices.ContainsFunc(words(filler), inLongest) }) {
 			several++
 		}
 	}
 	return several > 0 && 4*several >= filled
+}
+
+func words(text string) []string {
+	return strings.FieldsFunc(strings.ToLower(text), func(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsDigit(r) })
 }

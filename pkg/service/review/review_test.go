@@ -239,6 +239,8 @@ func TestReviewingATrainedModel(t *testing.T) {
 	b.click("nav a", "History")
 	b.see(".history td", "demo")
 	b.shoot("history")
+	b.MustElement(".history tr:last-child a").MustClick()
+	b.see(".toast", "no stored result")
 
 	b.click("nav a", "Settings")
 	b.MustElement("[aria-label='Remove slot room']").MustClick()

@@ -2,7 +2,7 @@
 
 import { fill, h } from "./dom.js";
 import { link } from "./route.js";
-import { chip, form, toast } from "./widgets.js";
+import { chip, form, messageOf, toast } from "./widgets.js";
 
 /** @import { Context } from "./app.js" */
 /** @import { Summary } from "./types.js" */
@@ -37,11 +37,17 @@ export async function historyView(context) {
  * @param {Summary} summary
  */
 function historyRow({ model, api }, summary) {
+  const href = link({ model: model.name, id: summary.id });
+  const open = (/** @type {Event} */ event) => {
+    event.preventDefault();
+    api.result(summary.id).then(() => location.assign(href), (error) =>
+      toast(error.reason === "not_found" ? "That document has no stored result to open. Its text is in the export." : messageOf(error)));
+  };
   const state = h("td");
   const row = h("tr", {},
     h("td", {}, String(summary.version)),
     h("td", {}, new Date(summary.time).toLocaleString(undefined, { dateStyle: "medium", timeStyle: "short" })),
-    h("td", {}, h("a", { class: "code id", href: link({ model: model.name, id: summary.id }), title: summary.id }, summary.id)),
+    h("td", {}, h("a", { class: "code id", href, title: summary.id, click: open }, summary.id)),
     h("td", {}, summary.author),
     h("td", {}, h("div", { class: "row wrap" }, summary.slots?.map((name) => chip(model.settings.slots ?? [], name)))),
     state);

@@ -64,7 +64,6 @@ export function actionBar(review, finder) {
 export function slotsPanel(review) {
   return [
     h("div", { class: "row between head" }, h("h3", {}, "Slots"), h("button", { class: "quiet", click: () => review.addSlots() }, "+ Add")),
-    review.slots.length === 0 && h("p", { class: "muted" }, "Add a slot for each field that you want."),
     ...review.slots.map((slot, i) => slotCard(review, slot, slotKeys[i])),
     h("p", { class: "muted foot" }, `Version ${review.model.version} · ${count(review.model.corrections, "correction")}`),
   ];

@@ -96,7 +96,7 @@ export class Review {
     } else {
       fill(this.#desk, h("div", { class: "scroller" }, h("div", { class: "card stack idle" },
         h("h1", {}, this.model.corrections > 0 ? "Nothing is waiting" : "Add a document to begin"),
-        h("p", { class: "muted" }, "Mail, mailboxes, web pages, feeds and plain text all work. Documents that reach the stream appear here too."),
+        h("p", { class: "muted" }, "Mail, mailboxes, web pages, feeds and plain text all work."),
         this.intake.form())));
     }
     this.#drawSide();
@@ -168,7 +168,7 @@ export class Review {
     if (!this.sheet || this.element.ariaBusy) return;
     const { draft } = this.sheet;
     const correction = draft.correction(this.slots, localStorage.getItem("author") ?? "");
-    if (correction.reviewed.length === 0) throw new Error("There is no slot to teach: add one, or tick one.");
+    if (correction.reviewed.length === 0) throw new Error("Tick at least one slot to teach.");
     this.element.ariaBusy = "true";
     try {
       const receipt = await this.api.correct(correction);

@@ -13,6 +13,8 @@ import (
 
 	"github.com/thresh-ie/thresh/internal/samples"
 	"github.com/thresh-ie/thresh/pkg/client"
+	"github.com/thresh-ie/thresh/pkg/service/access"
+	"github.com/thresh-ie/thresh/pkg/service/access/accesstest"
 	"github.com/thresh-ie/thresh/pkg/service/server"
 	"github.com/thresh-ie/thresh/pkg/service/server/servertest"
 )
@@ -163,5 +165,24 @@ func TestDemoServesSampleMail(t *testing.T) {
 	}
 	if status := demo.interrupt(); status != 0 {
 		t.Errorf("it ended with status %d", status)
+	}
+}
+
+func TestMutualTLS(t *testing.T) {
+	authority := accesstest.NewAuthority(t)
+	host, user := authority.Issue(t, "server"), authority.Issue(t, "user")
+	address := servertest.Start(t, func(config *server.Config) {
+		config.Access = access.Config{Certificate: host.Certificate, Key: host.Key, ClientCA: authority.Certificate}
+	}).GRPCAddr()
+	for want, flags := range map[string][]string{
+		"There are no models": {"--server-ca", authority.Certificate, "--client-cert", user.Certificate, "--client-key", user.Key},
+		"unknown authority":   {"--server-ca", accesstest.NewAuthority(t).Certificate},
+		"--tls":               {},
+	} {
+		var messages strings.Builder
+		run(t.Context(), append([]string{"model", "list", "--server", address}, flags...), newStreams(nil, io.Discard, &messages))
+		if !strings.Contains(messages.String(), want) {
+			t.Errorf("with %v it says %q", flags, messages.String())
+		}
 	}
 }
