@@ -3,14 +3,14 @@
 VERSION ?= $(shell git describe --tags --always --dirty 2>/dev/null || echo devel)
 GOOS    ?= $(shell go env GOOS)
 GOARCH  ?= $(shell go env GOARCH)
-BUILD    = CGO_ENABLED=0 GOOS=$(GOOS) GOARCH=$(GOARCH) go build -trimpath -ldflags '-s -w -X main.release=$(VERSION)'
+STAMP    = -X main.release=$(VERSION)
 ARCHIVE  = thresh-$(VERSION)-$(GOOS)-$(GOARCH)
 NPM_BIN  = .ci/node_modules/.bin
 
 .PHONY: chaos build demo test dist generate lint clean
 
 build:
-	$(BUILD) -o bin/ ./cmd/thresh
+	go build -ldflags '$(STAMP)' -o bin/ ./cmd/thresh
 
 demo: build
 	@bin/thresh demo
@@ -25,7 +25,7 @@ chaos:
 # For another system: make dist GOOS=darwin GOARCH=arm64
 dist:
 	rm -rf dist/$(ARCHIVE)
-	$(BUILD) -o dist/$(ARCHIVE)/ ./cmd/thresh
+	CGO_ENABLED=0 GOOS=$(GOOS) GOARCH=$(GOARCH) go build -trimpath -ldflags '-s -w $(STAMP)' -o dist/$(ARCHIVE)/ ./cmd/thresh
 	cp -R README.md LICENSE NOTICE docs proto dist/$(ARCHIVE)/
 	tar -C dist -czf dist/$(ARCHIVE).tar.gz $(ARCHIVE)
 	rm -rf dist/$(ARCHIVE)

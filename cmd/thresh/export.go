@@ -24,7 +24,7 @@ func (c *exportCommand) Run(ctx context.Context, std *streams) error {
 	if err != nil {
 		return err
 	}
-	out, step := std.output(), std.progressBesideOutput("exporting", unknownTotal)
+	out, step := std.output(), std.progressBesideOutput("exporting")
 	for part, err := range model.Export(ctx) {
 		if err != nil {
 			return err

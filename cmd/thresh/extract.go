@@ -33,7 +33,7 @@ func (c *extractCommand) Run(ctx context.Context, std *streams) error {
 		return err
 	}
 	bad := &refusals{std: std}
-	step := std.progressBesideOutput("extracting", unknownTotal)
+	step := std.progressBesideOutput("extracting")
 	warned := false
 	for result, err := range model.ExtractAll(ctx, c.inputs(ctx, std, bad)) {
 		if err == nil {

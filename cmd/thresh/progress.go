@@ -51,9 +51,9 @@ func (s *streams) endProgress() {
 
 // progressBesideOutput is progress for a command that prints as it goes. When the output is
 // on the terminal too, it shows the progress itself, and a bar would only tear it.
-func (s *streams) progressBesideOutput(what string, total int) (step func()) {
+func (s *streams) progressBesideOutput(what string) (step func()) {
 	if s.outIsTerminal {
 		return func() {}
 	}
-	return s.progress(what, total)
+	return s.progress(what, unknownTotal)
 }

@@ -26,7 +26,7 @@ Examples:
 
 func (c *readCommand) Run(ctx context.Context, std *streams) error {
 	out, bad := std.output(), &refusals{std: std}
-	step := std.progressBesideOutput("reading", unknownTotal)
+	step := std.progressBesideOutput("reading")
 	for place, input := range c.inputs(ctx, std, bad) {
 		items, err := wire.ReadInput(input, read.Options{ArticleOnly: c.ArticleOnly})
 		if err != nil {

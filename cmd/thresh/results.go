@@ -71,7 +71,7 @@ func (c *resultsCommand) Run(ctx context.Context, std *streams) error {
 	case c.Follow:
 		return c.follow(ctx, std, model, out)
 	}
-	return c.print(ctx, std, model, out, std.progressBesideOutput("reading", unknownTotal))
+	return c.print(ctx, std, model, out, std.progressBesideOutput("reading"))
 }
 
 // follow prints results until it is stopped. A wrong address fails at once, but a server that

@@ -39,7 +39,7 @@ func (c *submitCommand) Run(ctx context.Context, std *streams) error {
 		return err
 	}
 	out, bad := std.output(), &refusals{std: std}
-	step := std.progressBesideOutput("submitting", unknownTotal)
+	step := std.progressBesideOutput("submitting")
 	stored := 0
 	for id, err := range model.SubmitAll(ctx, c.withMeta(c.inputs(ctx, std, bad))) {
 		if err == nil {
