@@ -46,3 +46,9 @@ $(NPM_BIN)/tsc: .ci/package-lock.json
 
 clean:
 	rm -rf bin dist
+
+# The services of docker-compose.yml as plain processes. It needs openssl.
+.PHONY: cluster
+cluster:
+	go build -o bin/ ./deploy/cluster
+	bin/cluster

@@ -1,0 +1,21 @@
+# From the repository's root: docker build -f deploy/Dockerfile -t thresh .
+FROM --platform=$BUILDPLATFORM golang:1.26 AS build
+ARG TARGETOS TARGETARCH VERSION=devel
+WORKDIR /src
+COPY go.mod go.sum ./
+RUN go mod download
+COPY . .
+RUN CGO_ENABLED=0 GOOS=$TARGETOS GOARCH=$TARGETARCH \
+    go build -trimpath -ldflags "-s -w -X main.release=$VERSION" -o /out/thresh ./cmd/thresh \
+    && mkdir /out/data
+
+FROM gcr.io/distroless/static-debian12:nonroot
+COPY --from=build /out/thresh /usr/local/bin/thresh
+COPY --from=build --chown=65532:65532 /out/data /data
+COPY LICENSE NOTICE /usr/share/doc/thresh/
+USER 65532:65532
+ENV THRESH_DATA=/data
+VOLUME /data
+EXPOSE 7420 7421 7422
+ENTRYPOINT ["/usr/local/bin/thresh"]
+CMD ["serve"]

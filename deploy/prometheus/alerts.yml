@@ -1,0 +1,81 @@
+# docs/operations.md says what to do for each alert.
+groups:
+  - name: thresh
+    rules:
+      - alert: ThreshDown
+        expr: up{job="thresh"} == 0
+        for: 2m
+        labels: {severity: critical}
+        annotations: {summary: "{{ $labels.instance }} does not answer."}
+      - alert: ThreshNotReady
+        expr: thresh_ready == 0
+        for: 2m
+        labels: {severity: critical}
+        annotations: {summary: "{{ $labels.instance }} cannot use NATS or the log."}
+      - alert: ThreshNoWorker
+        expr: absent(thresh_role{role="worker"})
+        for: 2m
+        labels: {severity: critical}
+        annotations: {summary: "No worker is running."}
+      - alert: ThreshShardMissing
+        expr: thresh_replica_shards_complete == 0
+        for: 2m
+        labels: {severity: critical}
+        annotations: {summary: "{{ $labels.instance }} lacks a shard, so it sees no new corrections."}
+      - alert: ThreshModelBehind
+        expr: max by (model) (thresh_model_lag_seconds) > 60
+        for: 10m
+        labels: {severity: warning}
+        annotations: {summary: "Changes to {{ $labels.model }} are not live yet."}
+      - alert: ThreshBrokenLog
+        expr: max(thresh_shard_broken_logs) > 0
+        labels: {severity: critical}
+        annotations: {summary: "A model's log has entries missing or damaged."}
+      - alert: ThreshReplicasDiffer
+        expr: sum(increase(thresh_replica_digest_mismatches_total[15m])) > 0
+        labels: {severity: critical}
+        annotations: {summary: "Two replicas of a shard hold different weights at one version."}
+      - alert: ThreshCheckpointErrors
+        expr: sum by (shard) (increase(thresh_shard_checkpoint_errors_total[15m])) > 3
+        labels: {severity: warning}
+        annotations: {summary: "Shard {{ $labels.shard }} fails to read or write checkpoints."}
+      - alert: ThreshBacklog
+        expr: max by (stream, model) (thresh_backlog_messages) > 10000
+        for: 15m
+        labels: {severity: warning}
+        annotations: {summary: "{{ $labels.stream }} of {{ $labels.model }} arrive faster than they are processed."}
+      - alert: ThreshStalled
+        expr: max by (model) (thresh_backlog_messages{stream="DOCUMENTS"}) > 0 unless sum by (model) (rate(thresh_documents_total[5m])) > 0
+        for: 5m
+        labels: {severity: critical}
+        annotations: {summary: "Documents of {{ $labels.model }} wait, and none is processed."}
+      - alert: ThreshStreamNearlyFull
+        expr: max by (stream) (thresh_stream_bytes / thresh_stream_limit_bytes) > 0.9
+        for: 5m
+        labels: {severity: critical}
+        annotations: {summary: "{{ $labels.stream }} is over 90% full, and will refuse messages."}
+      - alert: ThreshConsumerAbandoned
+        expr: max by (consumer) (thresh_consumer_holding_back) == 1
+        for: 15m
+        labels: {severity: warning}
+        annotations: {summary: "The consumer {{ $labels.consumer }} keeps results from being trimmed."}
+      - alert: ThreshDeadLetters
+        expr: max(thresh_stream_messages{stream="DEAD"}) > 0
+        for: 5m
+        labels: {severity: warning}
+        annotations: {summary: "Dead letters wait for a decision."}
+      - alert: ThreshCallsFailing
+        expr: sum(rate(thresh_api_requests_total{outcome=~"internal|crashed|unavailable|timeout|broken_log|full"}[5m])) / sum(rate(thresh_api_requests_total[5m])) > 0.05
+        for: 5m
+        labels: {severity: critical}
+        annotations: {summary: "Over 5% of calls fail through no fault of the caller."}
+      - alert: ThreshOverloaded
+        expr: sum by (instance) (rate(thresh_api_requests_total{outcome="overloaded"}[5m])) > 0
+        for: 10m
+        labels: {severity: warning}
+        annotations: {summary: "{{ $labels.instance }} keeps refusing calls for overload."}
+      - alert: ThreshQualityDropped
+        expr: max by (model, slot) (thresh_slot_f1 offset 1d) - max by (model, slot) (thresh_slot_f1) > 0.15
+        for: 15m
+        labels: {severity: warning}
+        annotations: {summary: "The live F1 of {{ $labels.slot }} in {{ $labels.model }} fell by over 15 points in a day."}
