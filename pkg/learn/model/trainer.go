@@ -40,7 +40,7 @@ type Trainer struct {
 
 	// The version of the last update, and the ledger's `created` and `configured` then.
 	version, created, configured uint64
-	replan                       bool             // the ledger took more than lessons
+	replan                       bool             // the ledger took more than lessons, so the fold may be long
 	folding                      bool             // the plans are the ledger's, and the units are on their way
 	held                         *threshv1.Update // the last version's snapshot, during a long fold
 }
@@ -93,13 +93,13 @@ func (t *Trainer) Step(ctx context.Context) (*threshv1.Update, error) {
 			return nil, err
 		}
 		// New lessons alone are folded in one go, so that there is always a snapshot to give.
-		if !t.done() && (t.held != nil || t.version == 0) {
+		if !t.done() && t.replan {
 			return nil, nil
 		}
 	}
 	update := t.update()
 	t.version, t.created, t.configured = t.ledger.version, t.ledger.created, t.ledger.configured
-	t.folding, t.held = false, nil
+	t.replan, t.folding, t.held = false, false, nil
 	return update, nil
 }
 
@@ -157,7 +157,6 @@ func (t *Trainer) plan(ctx context.Context) error {
 		t.shelf.restore(ctx, u, next.tagger)
 		t.shelf.thin(ctx, u)
 	}
-	t.replan = false
 	return nil
 }
 
