@@ -34,6 +34,7 @@ type commands struct {
 
 	Read     readCommand     `cmd:"" group:"Without a server" help:"Print documents as Thresh reads them."`
 	Evaluate evaluateCommand `cmd:"" group:"Without a server" help:"Learn from labelled data, extract, and score."`
+	Recipe   recipeCommand   `cmd:"" group:"Without a server" help:"List, check and explore recipes."`
 	Version  versionCommand  `cmd:"" group:"Without a server" help:"Print the version."`
 }
 

@@ -4,16 +4,37 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"iter"
 
 	threshv1 "github.com/thresh-ie/thresh/api/thresh/v1"
 	"github.com/thresh-ie/thresh/pkg/text/read"
 	"github.com/thresh-ie/thresh/pkg/wire"
 )
 
-type readCommand struct {
+// localFiles are the arguments of the commands that read documents with no server.
+type localFiles struct {
 	documentFiles
 	ArticleOnly bool `help:"Keep only the article of an HTML page."`
 }
+
+// documents yields each document with the input that held it, and reports what cannot be read to bad.
+func (f localFiles) documents(ctx context.Context, std *streams, bad *refusals) iter.Seq2[read.Item, *threshv1.Input] {
+	return func(yield func(read.Item, *threshv1.Input) bool) {
+		for place, input := range f.inputs(ctx, std, bad) {
+			items, err := wire.ReadInput(input, read.Options{ArticleOnly: f.ArticleOnly})
+			if err != nil {
+				bad.report(fmt.Errorf("%s: %w", place, err))
+			}
+			for _, item := range items {
+				if !yield(item, input) {
+					return
+				}
+			}
+		}
+	}
+}
+
+type readCommand struct{ localFiles }
 
 func (readCommand) Help() string {
 	return `The text printed is the one that all offsets refer to. Add "spans" or "values" to a line, and it is a correction for "thresh teach".
@@ -27,22 +48,16 @@ Examples:
 func (c *readCommand) Run(ctx context.Context, std *streams) error {
 	out, bad := std.output(), &refusals{std: std}
 	step := std.progressBesideOutput("reading")
-	for place, input := range c.inputs(ctx, std, bad) {
-		items, err := wire.ReadInput(input, read.Options{ArticleOnly: c.ArticleOnly})
+	for item, input := range c.documents(ctx, std, bad) {
+		doc := wire.FromDocument(item.Document)
+		err := out.print(&threshv1.Input{
+			Id: item.ID, Text: doc.GetText(), Structure: doc.GetStructure(), Metadata: doc.GetMetadata(), Meta: input.GetMeta(),
+			Annotations: doc.GetAnnotations(), Attachments: doc.GetAttachments(), Warnings: doc.GetWarnings(),
+		})
 		if err != nil {
-			bad.report(fmt.Errorf("%s: %w", place, err))
+			return err
 		}
-		for _, item := range items {
-			doc := wire.FromDocument(item.Document)
-			err := out.print(&threshv1.Input{
-				Id: item.ID, Text: doc.GetText(), Structure: doc.GetStructure(), Metadata: doc.GetMetadata(), Meta: input.GetMeta(),
-				Annotations: doc.GetAnnotations(), Attachments: doc.GetAttachments(), Warnings: doc.GetWarnings(),
-			})
-			if err != nil {
-				return err
-			}
-			step()
-		}
+		step()
 	}
 	return cmp.Or(ctx.Err(), bad.err())
 }

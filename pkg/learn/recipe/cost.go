@@ -19,14 +19,17 @@ const tokensPerSpan = 4
 
 // Cost is what a recipe takes for each token. A step is about one read of an array.
 type Cost struct {
-	Annotating, Sensing, Scoring graph.Cost
+	Annotating graph.Cost `json:"annotating"`
+	Sensing    graph.Cost `json:"sensing"`
+	Scoring    graph.Cost `json:"scoring"`
 	// Features counts what the expressions multiply out to.
-	Features int
+	Features int `json:"features"`
 	// Builds names the types of node that a document's graph has.
-	Builds []string
-	// CacheBytes is the most that a thread keeps of summed weights, and MaxFeatures the most
-	// features in one of a unit's tables.
-	CacheBytes, MaxFeatures int
+	Builds []string `json:"builds"`
+	// CacheBytes is the most that a thread keeps of summed weights.
+	CacheBytes int `json:"cache_bytes"`
+	// MaxFeatures is the most features in one of a unit's tables.
+	MaxFeatures int `json:"max_features"`
 }
 
 // Total is the steps of all stages.

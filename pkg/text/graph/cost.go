@@ -4,7 +4,10 @@ import "math"
 
 // Cost counts steps, or nodes, for one start node: in a usual document, and in the worst.
 // A step is about one read of an array.
-type Cost struct{ Usual, Worst int }
+type Cost struct {
+	Usual int `json:"usual"`
+	Worst int `json:"worst"`
+}
 
 // Fixed returns a cost that is the same in every document.
 func Fixed(n int) Cost { return Cost{n, n} }
