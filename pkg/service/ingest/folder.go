@@ -26,11 +26,7 @@ const (
 	DefaultSettle         = 5 * time.Second
 )
 
-const (
-	maxFiles = 500_000 // so that the place fits in one message
-	// saveEvery spaces out the saves of a first scan, each of which writes the whole place.
-	saveEvery = 10 * time.Second
-)
+const maxFiles = 500_000 // so that the place fits in one message
 
 // Folder is a folder of files or a Maildir, with all folders below it.
 type Folder struct {
@@ -186,6 +182,8 @@ func (w *watcher) visit(ctx context.Context, f file, settling map[uint64]sightin
 			return nil
 		}
 	}
+	// Each save writes the whole place, so within a long scan they grow rarer as it grows.
+	saveEvery := 250*time.Millisecond + time.Duration(len(w.taken))*20*time.Microsecond
 	if err := w.take(ctx, f, before); err != nil || time.Since(w.saved) < saveEvery {
 		return err
 	}
@@ -196,6 +194,8 @@ func (w *watcher) save(ctx context.Context) error {
 	if err := w.sink.store(ctx, &w.batch); err != nil || !w.unsaved {
 		return err
 	}
-	w.place.Files, w.unsaved, w.saved = slices.Collect(maps.Values(w.taken)), false, time.Now()
-	return w.place.save(ctx)
+	w.place.Files, w.unsaved = slices.Collect(maps.Values(w.taken)), false
+	err := w.place.save(ctx)
+	w.saved = time.Now()
+	return err
 }
