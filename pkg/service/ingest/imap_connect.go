@@ -72,8 +72,11 @@ func (m Mailbox) account() (account, error) {
 	return a, nil
 }
 
-// String leaves out the port, so that the place outlasts a move from STARTTLS to TLS.
-func (a account) String() string { return "imap://" + a.user + "@" + a.host + "/" + a.folder }
+// String leaves out a usual port, so that the place outlasts a move from STARTTLS to TLS.
+func (a account) String() string {
+	server := strings.TrimSuffix(strings.TrimSuffix(net.JoinHostPort(a.host, a.port), ":993"), ":143")
+	return "imap://" + a.user + "@" + server + "/" + a.folder
+}
 
 // How long a server may take. The library waits for ever for the start of a reply.
 const (
