@@ -101,7 +101,8 @@ func (p parser) arrangements(w writtenDate) []calendarDate {
 		return one(0, w.month, 0)
 	case len(f) == 1 && !named && f[0].digits == 8:
 		return one(max(f[0].value/10000, 1), cmp.Or(f[0].value/100%100, never), cmp.Or(f[0].value%100, never))
-	case len(f) == 1 && f[0].mustBeYear() && (named || f[0].digits == 4 || f[0].apostrophe):
+	case len(f) == 1 && f[0].mustBeYear() && (named && f[0].value >= 40 || // "March 32" is a slip
+		f[0].digits == 4 || f[0].apostrophe):
 		return one(p.fullYear(f[0]), w.month, 0)
 	case len(f) == 1 && (named || f[0].ordinal || w.weekday != 0):
 		return one(0, w.month, orNever(f[0]))

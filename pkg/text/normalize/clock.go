@@ -14,6 +14,7 @@ type clock struct {
 	fraction             string
 	grain                string
 	zone                 string // "Z", an offset or nothing
+	halfNamed            bool   // by am or pm
 	eitherHalf           bool   // the hour may be before noon or after
 }
 
@@ -24,6 +25,17 @@ func (k clock) readings() []Value {
 		all = append(all, k.at(k.hour+12))
 	}
 	return all
+}
+
+// during settles an hour by the part of the day beside it, as in "tonight at 10:30".
+func (k clock) during(part int) clock {
+	if part == 0 || k.halfNamed || k.hour < 1 || k.hour > 11 {
+		return k
+	}
+	if k.eitherHalf = part == night && k.hour < 6; !k.eitherHalf && part != morning {
+		k.hour += 12
+	}
+	return k
 }
 
 func (k clock) at(hour int) Value {
@@ -75,7 +87,8 @@ func (p parser) takeClock(c *cursor, afterT bool) (k clock, marked, ok bool) {
 		k.minute, k.grain, *c = c.at(0).value(), "minute", (*c)[1:] // 15h30
 	}
 	marked = c.take("o ' clock", "oclock") || marked || twentyFour || first.kind == word && k.grain == "minute"
-	switch half := takeHalf(c); {
+	half := takeHalf(c)
+	switch k.halfNamed = half != 0; {
 	case half == 0:
 		// Two digits, as in 09:30 and 11:30, are how the 24-hour clock is written.
 		k.eitherHalf = k.hour >= 1 && k.hour < 12 && !twentyFour && !p.locale.foreign &&

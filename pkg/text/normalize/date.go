@@ -1,6 +1,7 @@
 package normalize
 
 import (
+	"cmp"
 	"errors"
 	"slices"
 )
@@ -14,6 +15,7 @@ var (
 func (p parser) moment(slotType string, tokens cursor) (Value, error) {
 	k, rest, hasClock := p.cutClock(tokens, slotType == Time && !p.exact)
 	written, ok := readDate(rest)
+	k = k.during(written.dayPart)
 	const sayHalf = "the text has no am or pm"
 	switch {
 	case slotType == Time && (!hasClock || !ok || !written.isEmpty() && (p.exact || !written.namesDay())):
@@ -57,6 +59,7 @@ func (f figure) mustBeYear() bool { return f.digits > 2 || f.apostrophe || f.val
 type writtenDate struct {
 	figures        []figure
 	month, weekday int
+	dayPart        int
 	order          order // if the writing shows it
 	unit           int   // set for "tomorrow", "next month" and "3 days ago"
 	step           int   // how many units from the document's date; or which weekday, if stepped
@@ -80,6 +83,7 @@ func readDate(c cursor) (w writtenDate, ok bool) {
 		return !repeated
 	}
 	for ok = true; ok && len(c) > 0; {
+		w.dayPart = cmp.Or(dayParts[c[0].text], dayParts[c.at(1).text], w.dayPart)
 		if count, unit, found := takeDistance(&c); found {
 			w.step, ok = count, once(&w.unit, unit) && !w.stepped
 			continue
@@ -107,7 +111,7 @@ func readDate(c cursor) (w writtenDate, ok bool) {
 		case text == "年" || text == "月" || text == "日" || text == "년" || text == "월" || text == "일":
 			w.order = yearFirst
 		default:
-			ok = glue[text] != 0
+			ok = glue[text] != 0 || dayParts[text] != 0
 		}
 	}
 	return w, ok
@@ -126,6 +130,8 @@ func takeDistance(c *cursor) (count, unit int, ok bool) {
 		return 2, dayUnit, true
 	case c.take("day before yesterday", "avant - hier"):
 		return -2, dayUnit, true
+	case c.take("last night"):
+		return -1, dayUnit, true
 	case c.take("this morning", "this afternoon", "this evening", "aujourd ' hui"):
 		return 0, dayUnit, true
 	}

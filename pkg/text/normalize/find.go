@@ -197,8 +197,8 @@ func (f finder) mayContinue(t token) bool {
 // vocabulary is every word that a mention may hold.
 var vocabulary = sync.OnceValue(func() map[string]bool {
 	phrases := []string{"a p m am pm noon midday midi midnight minuit mitternacht o clock oclock h uhr uur heures horas hrs hours half past quarter to",
-		"in morning afternoon evening after before ago from now thirtieth time and minus cents cent pence d"}
-	for _, words := range []map[string]int{months, weekdays, nearDays, steps, units, glue, ordinalSuffixes, ordinalWords, smallNumbers, tens} {
+		"in after before ago from now thirtieth time and minus cents cent pence d"}
+	for _, words := range []map[string]int{months, weekdays, nearDays, dayParts, steps, units, glue, ordinalSuffixes, ordinalWords, smallNumbers, tens} {
 		phrases = slices.AppendSeq(phrases, maps.Keys(words))
 	}
 	phrases = slices.AppendSeq(slices.AppendSeq(phrases, maps.Keys(zones)), maps.Keys(scales))

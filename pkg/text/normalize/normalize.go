@@ -55,7 +55,7 @@ type Value struct {
 	Phone            string // E.164
 }
 
-// String gives the value in a form that Parse reads back.
+// String gives the value as one string, such as "41.50 USD".
 func (v Value) String() string {
 	return strings.TrimSpace(cmp.Or(v.ISO, v.Number, v.Amount, v.Email, v.URL, v.Phone) + " " + v.Currency)
 }

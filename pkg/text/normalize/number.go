@@ -252,7 +252,9 @@ func (p parser) money(c cursor) (Value, error) {
 	if !ok || !p.takeQuantity(&c, &q, true) {
 		return Value{}, errNotMoney
 	}
-	c.take(", - -", ", -", ". -") // no cents
+	if mark := c.at(0).text; c.take(", - -", ", -", ". -") { // no cents
+		p.locale.decimal = mark[0]
+	}
 	if c.take("cents", "cent", "¢") {
 		q.power -= 2
 	} else if name.codes == nil && c.take("pence", "p") {

@@ -15,7 +15,7 @@ var months = numbered(1,
 	"september sep sept septembre septiembre setiembre settembre set setembro",
 	"october oct oktober okt octobre octubre ottobre ott outubro",
 	"november nov novembre noviembre novembro",
-	"december dec dezember dez décembre decembre déc diciembre dic dicembre dezembro",
+	"december dec dezember dez décembre déc diciembre dic dicembre dezembro",
 )
 
 // weekdays are numbered from Monday, as in ISO 8601.
@@ -38,6 +38,14 @@ var nearDays = numbered(-2,
 	"übermorgen dopodomani overmorgen",
 )
 
+const (
+	morning = iota + 1
+	afternoon
+	night
+)
+
+var dayParts = numbered(morning, "morning", "afternoon evening", "night tonight")
+
 var steps = numbered(-1,
 	"last previous letzten letzter vergangenen dernier pasado scorso passado vorige",
 	"this diesen dieser ce este questo deze",
@@ -54,7 +62,7 @@ const (
 var units = numbered(dayUnit, "day days", "week weeks", "month months", "year years")
 
 // glue may stand between the parts of a date or time, and means nothing.
-var glue = numbered(1, ", . / - ( ) @ the of on at t den der dem am um le à de del el las la il alle às om op feira")
+var glue = numbered(1, ", . / - ( ) @ the of on at by around about sharp t den der dem am um le à de del el las la il alle às om op feira")
 
 var ordinalSuffixes = numbered(1, "st nd rd th er o")
 
