@@ -96,6 +96,7 @@ func (d *decoder) member(message proto.Message, key string) {
 	case field.IsMap():
 		entries := m.Mutable(field).Map()
 		for key := range d.members() {
+			d.countItem()
 			name := protoreflect.ValueOfString(strings.Clone(key)).MapKey()
 			entries.Set(name, d.single(field.MapValue(), entries.NewValue()))
 		}

@@ -173,6 +173,7 @@ func (d *decoder) element(m *threshv1.Element) {
 func (d *decoder) fields() map[string]*threshv1.Field {
 	fields := map[string]*threshv1.Field{}
 	for key := range d.members() {
+		d.countItem()
 		slot, field := strings.Clone(key), new(threshv1.Field)
 		d.field(field)
 		for _, filler := range field.Fillers {

@@ -175,7 +175,7 @@ func TestErrorsNameTheKeyAndTheCause(t *testing.T) {
 		{input, `{"body":"a"}`, `neither "text" nor "content"`, fault.BadDocument},
 		{input, `{"content":"Dear Ana,"}`, `"content" must be in base64`, fault.BadDocument},
 		{input, `{"text":"a","meta":[1]}`, `"meta" must be an object`, fault.BadDocument},
-		{new(threshv1.CreateModelRequest), `{"settings":{"slots":[{"nmae":"a"}]}}`, `"settings.slots[0].nmae" is not a known key; the keys are name,`, fault.BadRequest},
+		{new(threshv1.CreateModelRequest), `{"settings":{"slots":[{"title":"a"}]}}`, `"settings.slots[0].title" is not a known key; the keys are name,`, fault.BadRequest},
 		{new(threshv1.CorrectRequest), `{"corrections":[{"x":1}],"dryrun":true}`, `"dryrun" is not a known key`, fault.BadRequest},
 		{new(threshv1.UndoRequest), `{"since":"monday"}`, `"since" must be a time`, fault.BadRequest},
 	} {
@@ -183,6 +183,16 @@ func TestErrorsNameTheKeyAndTheCause(t *testing.T) {
 		if err == nil || !strings.Contains(err.Error(), c.want) || fault.ReasonOf(err) != c.reason {
 			t.Errorf("%s: got %v (%s), want %s (%s)", c.given, err, fault.ReasonOf(err), c.want, c.reason)
 		}
+	}
+}
+
+func TestTinyItemsCannotAskForUnboundedMemory(t *testing.T) {
+	if testing.Short() {
+		t.Skip("reads two million items")
+	}
+	data := `{"warnings":[` + strings.Repeat("0,", 3<<20) + `0]}`
+	if err := wire.UnmarshalJSON([]byte(data), new(threshv1.Correction)); fault.ReasonOf(err) != fault.TooLarge {
+		t.Errorf("got %v", err)
 	}
 }
 

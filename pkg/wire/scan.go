@@ -18,9 +18,9 @@ import (
 )
 
 const (
-	// maxItems is the limit on the items in the lists and objects of one JSON value. Two bytes
+	// maxItems is the limit on the items in the lists and maps of one JSON value. Two bytes
 	// of JSON can ask for a message of a hundred, so the limit on bytes is not enough.
-	maxItems = 4 * document.MaxElements
+	maxItems = 2 * document.MaxElements
 	// checkedKeys is how many of an object's keys are remembered, to see one given twice.
 	checkedKeys = 32
 )
@@ -178,11 +178,15 @@ func (s *scanner) open(bracket, closer byte, wanted string) bool {
 	return !s.take(closer)
 }
 
-// more says whether another item follows the one that was read.
-func (s *scanner) more(closer byte) bool {
+// countItem is called for each element of a list and each entry of a map.
+func (s *scanner) countItem() {
 	if s.items++; s.items > maxItems && s.err == nil {
 		s.err = fault.New(fault.TooLarge, "the JSON holds more than %d items", maxItems)
 	}
+}
+
+// more says whether another item follows the one that was read.
+func (s *scanner) more(closer byte) bool {
 	if s.take(',') {
 		return true
 	}
@@ -227,6 +231,7 @@ func (s *scanner) elements() func(func() bool) {
 	return func(yield func() bool) {
 		depth := len(s.trail)
 		for i, more := 0, s.open('[', ']', "a list"); more; i, more = i+1, s.more(']') {
+			s.countItem()
 			if s.trail = append(s.trail[:depth], step{index: i}); !yield() {
 				return
 			}

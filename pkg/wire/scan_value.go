@@ -18,7 +18,8 @@ func (s *scanner) unquote() (content string, inData bool) {
 	}
 	data, out, copied := s.data, s.unquoted[:0], s.at
 	for at := plainUntil(data, s.at); at < len(data) && data[at] >= ' '; at = plainUntil(data, at) {
-		r, size := rune(data[at]), 1
+		r := rune(data[at])
+		var size int
 		switch {
 		case r == '"' && copied == s.at:
 			s.at = at + 1

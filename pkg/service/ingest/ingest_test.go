@@ -118,13 +118,12 @@ func (b *bench) await(what string, holds func() bool) {
 }
 
 // expectDead checks that the dead letters are these, each given by a part of its message.
-func (b *bench) expectDead(parts ...string) []*threshv1.DeadLetter {
+func (b *bench) expectDead(parts ...string) {
 	b.Helper()
 	letters := must(b.API.ListDeadLetters(b.Context(), &threshv1.ListDeadLettersRequest{})).GetLetters()
 	if !slices.EqualFunc(letters, parts, func(l *threshv1.DeadLetter, part string) bool { return strings.Contains(l.GetMessage(), part) }) {
 		b.Fatalf("the dead letters are %v, want %q", letters, parts)
 	}
-	return letters
 }
 
 func TestPlaceIsComparedAndSet(t *testing.T) {
