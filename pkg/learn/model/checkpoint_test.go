@@ -5,6 +5,8 @@ import (
 	"maps"
 	"math/bits"
 	"slices"
+	"strconv"
+	"strings"
 	"testing"
 
 	"google.golang.org/protobuf/proto"
@@ -103,6 +105,31 @@ func TestNothingStoredKeepsTextOrAForgottenLesson(t *testing.T) {
 	for key := range before {
 		if w.store.data[key] != nil {
 			t.Errorf("the checkpoint %s learned the forgotten lesson, and is still there", key)
+		}
+	}
+}
+
+// Where checkpoints lie follows from the log alone, so a long one can be tried without learning it.
+func TestUndoAmongTenThousand(t *testing.T) {
+	const lessons = 10_000
+	w, mails := talks(t, 0), make([]*threshv1.Correction, lessons)
+	for i := range mails {
+		mails[i] = marked(strconv.Itoa(i), "[room|Hall 2]"+strings.Repeat(" and so on", 160))
+	}
+	w.ledger = &Ledger{training: true}
+	w.deliver(w.log[0])
+	w.teach(mails...)
+	before := newPlan(0, []string{"room"}, w.ledger, leastSpacing)
+	for _, age := range []int{1, 100, 1000} {
+		w.undo(strconv.Itoa(lessons - age))
+		after, left := newPlan(0, []string{"room"}, w.ledger, leastSpacing), lessons
+		for i, mark := range before.marks {
+			if before.keeps(i) && after.contains(mark) {
+				left = after.end.steps - mark.steps
+			}
+		}
+		if t.Logf("an undo at age %d folds %d lessons again", age, left); left > 4*age+lessons/spacingShare {
+			t.Fail()
 		}
 	}
 }

@@ -143,12 +143,12 @@ func TestEachResultIsOfOneVersion(t *testing.T) {
 // BenchmarkExtract sets extraction beside the tagger's own part of it.
 func BenchmarkExtract(b *testing.B) {
 	r := practised(b).replica
-	for _, talks := range []int{2, 2_000, 20_000} {
-		text := strings.Repeat("The rest of this announcement is about other things entirely.\n", 24)
+	for _, talks := range []int{20, 2_000, 20_000} {
+		var text strings.Builder
 		for _, mail := range announcements(2, talks) {
-			text += mail.GetText() + "\n\n"
+			text.WriteString(mail.GetText() + "\n\n")
 		}
-		doc := plain(text)
+		doc := plain(text.String())
 		b.Run(fmt.Sprint(talks, "/tagger"), func(b *testing.B) {
 			for candidates := r.weights.Propose(nil, doc); b.Loop(); {
 				candidates = r.weights.Propose(candidates[:0], doc)
