@@ -2,6 +2,8 @@ package read_test
 
 import (
 	"bytes"
+	"math/rand/v2"
+	"slices"
 	"strings"
 	"testing"
 	"unicode/utf8"
@@ -19,7 +21,7 @@ func checkRead(t *testing.T, contentType string, content []byte, options read.Op
 		// The last two are Check's: the reader has made a bad document.
 		if reason != fault.BadDocument && reason != fault.TooLarge || !utf8.ValidString(message) ||
 			strings.Contains(message, "of the structure") || strings.Contains(message, "text is not valid UTF-8") {
-			t.Fatalf("%s: %q", reason, message)
+			t.Fatalf("%q: %s: %q", content, reason, message)
 		}
 		return nil
 	}
@@ -29,7 +31,7 @@ func checkRead(t *testing.T, contentType string, content []byte, options read.Op
 		}
 		for _, text := range stringsOf(item.Document) {
 			if !utf8.ValidString(text) {
-				t.Fatalf("%q is not UTF-8", text)
+				t.Fatalf("%q: %q is not UTF-8", content, text)
 			}
 		}
 	}
@@ -51,6 +53,29 @@ func stringsOf(doc *document.Document) []string {
 		}
 	}
 	return all
+}
+
+// Whole phrases in random order reach states that mutating bytes seldom does.
+func TestRandomPhrasesGiveSoundStructure(t *testing.T) {
+	text := strings.Split("\n,\n,\n,\n\n, ,   ,\t,|,a,é,12,*,_,- ,1. ,# ,---\n,> ,-- \n,--\n,Thanks\n,KEYS,Key:,場：,From: a\n,Sent: b\n,Subject: c\n,"+
+		"To: d\n,cc:\n,On 3 May a wrote:\n,--Original Message\n,--Forwarded by\n,a   b\n,a | b\n", ",")
+	markup := strings.Split("<br>,<br>,<p>,</p>,<div>,</div>,<b>,</b>,<a href=x>,<pre>,</pre>,<blockquote>,</blockquote>,<h1>,<li>,<dt>,<dd>,"+
+		"<table>,</table>,<tr>,<td>,<td>,<th>,<td rowspan=2>,<td colspan=2>,<td hidden>,<caption>,<div style=white-space:pre>", ",")
+	for _, phrase := range text {
+		markup = append(markup, strings.ReplaceAll(phrase, "\n", "<br>"))
+	}
+	random := rand.New(rand.NewPCG(1, 2))
+	compose := func(phrases []string) (content []byte) {
+		for range random.IntN(40) {
+			content = append(content, phrases[random.IntN(len(phrases))]...)
+		}
+		return content
+	}
+	for range 2000 {
+		checkRead(t, asText, compose(text), read.Options{})
+		checkRead(t, asMail, append([]byte("Subject: Fw: a\n\n"), compose(text)...), read.Options{})
+		checkRead(t, asHTML, compose(slices.Concat(markup, text[:4])), read.Options{})
+	}
 }
 
 func FuzzPlain(f *testing.F) {

@@ -49,6 +49,12 @@ func TestLimits(t *testing.T) {
 	}
 }
 
+func TestArticleSearchIsBounded(t *testing.T) {
+	deep := read.Source{Content: []byte(strings.Repeat("<div>", 400) + strings.Repeat("a ", 300_000))}
+	_, err := read.Read(deep, read.Options{ArticleOnly: true})
+	equal(t, "reason", fault.ReasonOf(err), fault.TooLarge)
+}
+
 func TestLargeAttachmentsAreListed(t *testing.T) {
 	if testing.Short() {
 		t.Skip("reads tens of megabytes")

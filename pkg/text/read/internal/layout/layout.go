@@ -28,6 +28,7 @@ func Recognise(text string, options Options) []document.Element {
 		colon: newFinder(':'), star: newFinder('*'), underscore: newFinder('_'),
 		tab: newFinder('\t'), bar: newFinder('|'), gap: newFinder(' '),
 	}
+	s.start = s.trim(0, len(text)).Start
 	if strings.IndexByte(text, '\n') < 0 {
 		s.lineEnd = '\r'
 	}

@@ -73,11 +73,11 @@ func (s *scanner) cut(l line, r *row) bool {
 		return false
 	}
 	r.line, r.wide, r.count = l, true, 0
-	text, at, column := s.text[:l.End], l.Start, l.indent()
+	text, at, column := s.text[:l.End], l.Start, 0
 	mark := &s.gap
 	switch r.by {
 	case '|':
-		mark, column = &s.bar, 0
+		mark = &s.bar
 	case '\t':
 		mark, column = &s.tab, strings.Count(text[l.begin:l.Start], "\t")
 	default:

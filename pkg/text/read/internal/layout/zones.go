@@ -14,6 +14,7 @@ const (
 
 // zones is the state of the parts that hold blocks: quotes, forwarded mail and signatures.
 type zones struct {
+	start   int  // of the first line with text
 	end     int  // of the last line with text
 	tail    int  // the copied mail that runs to the next one, or to the end
 	forward int  // one more than the index of the forwarded mail around a quoted tail
@@ -142,11 +143,11 @@ func (s *scanner) header(l line, key string) {
 		return
 	}
 	run.taken = true
-	if s.fresh || !s.Body && s.trim(0, run.start).Start == run.start {
+	if s.fresh || !s.Body && run.start == s.start {
 		s.fresh = false
 		return
 	}
-	end := s.trim(0, run.start).End
+	end := s.trim(s.start, run.start).End
 	if s.signature != none && s.signatureStart < run.start {
 		s.wrap(s.signature, document.KindSignature, document.Range{Start: s.signatureStart, End: end})
 		run.first++

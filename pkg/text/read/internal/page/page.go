@@ -23,8 +23,8 @@ import (
 )
 
 const (
-	// maxArticleTags is the largest page in which an article is looked for.
-	maxArticleTags = 100_000
+	// maxArticleWork bounds the search for an article, at about a second: see articleWork.
+	maxArticleWork = 200 << 20
 	// maxReopened bounds the nodes that the parser makes by reopening unclosed formatting in each block.
 	maxReopened = 2 << 20
 )
@@ -54,8 +54,8 @@ func Read(text string, base *url.URL, articleOnly bool) (*document.Document, err
 	r := newRenderer(text, base)
 	r.describe(root)
 	if articleOnly {
-		if strings.Count(text, "<") > maxArticleTags {
-			return nil, fault.New(fault.TooLarge, "the page has more than %d tags, the limit for finding its article", maxArticleTags)
+		if articleWork(root, 0) > maxArticleWork {
+			return nil, fault.New(fault.TooLarge, "the page is too large and deeply nested for its article to be found")
 		}
 		if r.article(root) {
 			return r.finish(layout.Options{})
@@ -153,6 +153,18 @@ func (r *renderer) describe(root *html.Node) {
 		r.Note(document.MetadataDate, decode.Date(said[name]))
 	}
 	r.base = cmp.Or(markup.Base(markup.Resolve(r.base, said["<base>"])), r.base)
+}
+
+// articleWork estimates Readability's cost, which reads each node again for each one around it.
+func articleWork(n *html.Node, depth int64) int64 {
+	const perNode = 64 // as dear as this many bytes of text
+	work := depth * int64(perNode+len(n.Data))
+	for child := range n.ChildNodes() {
+		if child.DataAtom != atom.Script && child.DataAtom != atom.Style {
+			work += articleWork(child, depth+1)
+		}
+	}
+	return work
 }
 
 // article writes the page's headline and article, if it has one.

@@ -177,7 +177,7 @@ func isColumnWord(text string) bool {
 	case "item", "items", "product", "description", "sku", "qty", "quantity", "price", "amount", "cost", "total",
 		"subtotal", "value", "name", "date", "time", "number", "status", "details", "speaker", "room", "location",
 		"artikel", "menge", "preis", "betrag", "article", "quantité", "prix", "montant",
-		"producto", "cantidad", "precio", "importe":
+		"artículo", "cantidad", "precio", "importe":
 		return true
 	}
 	return false
