@@ -126,12 +126,7 @@ func (d *deployment) start() *deployment {
 		p.start()
 	}
 	d.awaitReady()
-	for _, gateway := range d.gateways {
-		c, err := client.New(gateway.grpc, client.Options{})
-		check(t, err)
-		t.Cleanup(func() { c.Close() })
-		d.apis = append(d.apis, c.API)
-	}
+	d.dial()
 	conn, err := nats.Connect(strings.Join(d.natsAddresses, ","), nats.MaxReconnects(-1), nats.ReconnectWait(tick), nats.PingInterval(10*tick))
 	check(t, err)
 	t.Cleanup(conn.Close)
@@ -139,6 +134,17 @@ func (d *deployment) start() *deployment {
 	check(t, err)
 	d.create(modelName, invent.Settings())
 	return d
+}
+
+// dial connects to the gateways anew, and so does not wait out gRPC's backoff.
+func (d *deployment) dial() {
+	d.apis = nil
+	for _, gateway := range d.gateways {
+		c, err := client.New(gateway.grpc, client.Options{})
+		check(d.t, err)
+		d.t.Cleanup(func() { c.Close() })
+		d.apis = append(d.apis, c.API)
+	}
 }
 
 func (d *deployment) awaitReady() {

@@ -30,6 +30,21 @@ func (p *process) mustMetric(series string) float64 {
 
 func (p *process) megabytes() float64 { return p.mustMetric("process_resident_memory_bytes") / 1e6 }
 
+func (p *process) cpuSeconds() float64 { return p.mustMetric("process_cpu_seconds_total") }
+
+// extracted returns the version of the first extraction that succeeds.
+func (d *deployment) extracted(minVersion uint64) (version uint64) {
+	request := &threshv1.ExtractRequest{Model: modelName, Input: &threshv1.Input{Text: invent.Talk(0).GetText()}, MinVersion: minVersion}
+	check(d.t, persist(d.t.Context(), func(ctx context.Context) error {
+		response, err := d.apis[0].Extract(ctx, request)
+		if err == nil {
+			version = response.GetResults()[0].GetModelVersion()
+		}
+		return err
+	}))
+	return version
+}
+
 // submit sends talks of ever new words, and waits for their results.
 func (d *deployment) submit(first, end int) {
 	for ; first < end; first += 500 {
@@ -83,23 +98,29 @@ func TestARestartWithALongLog(t *testing.T) {
 	onlyIfLong(t)
 	d := newSingle(t, thresh(t)).start()
 	only, began := d.all[0], time.Now()
-	version := d.teach(modelName, 0, 100_000, mailWords)
-	d.model(0, modelName, version)
+	for first := 0; first < 100_000; first += 5000 {
+		d.model(0, modelName, d.teach(modelName, first, first+5000, mailWords))
+	}
 	folding := time.Since(began)
-	t.Logf("100,000 corrections were taught in %v; the process has %.0f MB", folding.Round(time.Second), only.megabytes())
+	t.Logf("100,000 corrections were taught in %v, with %.0f s of CPU; the process has %.0f MB", folding.Round(time.Second), only.cpuSeconds(), only.megabytes())
 
 	for i, signal := range []syscall.Signal{syscall.SIGTERM, syscall.SIGKILL} {
-		version = d.teach(modelName, -i-1, -i, mailWords) // so that no stored snapshot is current
+		version := d.teach(modelName, -i-1, -i, mailWords) // a kill now leaves the stored snapshot behind
 		want := digests(d.model(0, modelName, version))
 		only.end(signal)
 		began = time.Now()
 		only.start()
 		d.awaitReady()
-		ready, first := time.Since(began), d.model(0, modelName, 0).GetLiveVersion()
+		d.dial()
+		ready := time.Since(began)
+		first := d.extracted(0)
 		serving := time.Since(began)
+		d.extracted(version)
+		current, cpu := time.Since(began), only.cpuSeconds()
+		t.Logf("%v: ready after %v, serving %d entries behind after %v, and the head after %v and %.1f s of CPU", signal, ready, version-first, serving, current, cpu)
 		got := digests(d.model(0, modelName, version))
-		current := time.Since(began)
-		t.Logf("%v: ready after %v, serving %d entries behind after %v, and the head after %v", signal, ready, version-first, serving, current)
+		d.model(0, modelName, d.teach(modelName, -i-10, -i-9, mailWords))
+		t.Logf("a new correction is live after %v and %.1f s of CPU", time.Since(began), only.cpuSeconds())
 		if !maps.Equal(got, want) || current > folding/2 {
 			t.Errorf("the weights were %v, and after %v are %v", want, current, got)
 		}

@@ -67,7 +67,7 @@ func deleteEntry() *threshv1.LogEntry {
 
 // finish removes what a log's last entry dooms, if anything. It may be repeated.
 func (j *Journal) finish(ctx context.Context, name string, head Head) (err error) {
-	if head.Version == 0 || head.Exists() && !head.Forgets() {
+	if head.Version == 0 || head.Exists() && !head.forgets() {
 		return nil
 	}
 	j.mu.RLock()
@@ -77,7 +77,7 @@ func (j *Journal) finish(ctx context.Context, name string, head Head) (err error
 	switch {
 	case finished >= head.Version:
 		return nil
-	case head.Forgets():
+	case head.forgets():
 		err = j.erase(ctx, head.Version)
 	default:
 		err = j.purge(ctx, name, head)

@@ -34,8 +34,8 @@ type Head struct {
 // Exists says whether the model was created and not deleted.
 func (h Head) Exists() bool { return h.Version != 0 && h.change != "delete" }
 
-// Forgets says whether the last entry erases others.
-func (h Head) Forgets() bool { return h.change == "forget" }
+// forgets says whether the last entry erases others.
+func (h Head) forgets() bool { return h.change == "forget" }
 
 func headOf(version uint64, header nats.Header) Head {
 	head := Head{Version: version, Created: version, configured: version, change: header.Get(headerChange)}

@@ -258,3 +258,20 @@ func TestForgetRemovesWhatLearnedFromTheDocument(t *testing.T) {
 		return !slices.ContainsFunc(after, func(key string) bool { return slices.Contains(before, key) })
 	})
 }
+
+func TestANewShardFoldsEveryModelBeforeItsLagIsZero(t *testing.T) {
+	t.Parallel()
+	r := newRig(t)
+	versions := map[string]uint64{"a": r.create("a", 5), "b": r.create("b", 6)}
+	for _, wantLoaded := range []float64{2, 0} { // the second finds the snapshots of the first
+		only := r.shard(shard.Config{})
+		r.until("it has no lag", func() bool { return r.metric(only.metrics, "thresh_shard_lag_entries") == 0 })
+		if loaded := r.metric(only.metrics, "thresh_shard_models"); loaded != wantLoaded {
+			t.Fatalf("%v models were loaded, not %v", loaded, wantLoaded)
+		}
+		only.stop()
+	}
+	for name, version := range versions {
+		r.wantExact(r.set(replica.Config{}), name, 0, version)
+	}
+}

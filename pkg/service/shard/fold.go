@@ -12,6 +12,7 @@ import (
 	threshv1 "github.com/thresh-ie/thresh/api/thresh/v1"
 	"github.com/thresh-ie/thresh/pkg/fault"
 	"github.com/thresh-ie/thresh/pkg/learn/model"
+	"github.com/thresh-ie/thresh/pkg/service/bus"
 	"github.com/thresh-ie/thresh/pkg/service/journal"
 )
 
@@ -250,6 +251,15 @@ func (f *fold) show(working bool, err error) {
 	defer f.mu.Unlock()
 	now.broken = now.broken || working && f.shown.broken
 	f.shown = now
+}
+
+// awaitRest waits until the fold has worked since some time and has stopped, or has ended.
+func (f *fold) awaitRest(since time.Time) {
+	for now := f.status(); now.working || now.used.Before(since); now = f.status() {
+		if !bus.Pause(f.ctx, 10*time.Millisecond) {
+			return
+		}
+	}
 }
 
 func (f *fold) status() status {

@@ -35,8 +35,16 @@ func newMetrics(s *Shard) (*metrics, error) {
 	}
 	all := collectors{
 		m.step, m.checkpointErrors,
-		gauge("thresh_shard_lag_entries", "Log entries that are read and not yet learned.",
-			func(sum float64, f status) float64 { return sum + float64(f.waiting) }),
+		prometheus.NewGaugeFunc(prometheus.GaugeOpts{
+			Name: "thresh_shard_lag_entries", ConstLabels: labels,
+			Help: "Log entries that are read and not yet learned, and one for each model that a new shard has yet to check.",
+		}, func() float64 {
+			lag := int(s.unvisited.Load())
+			for _, f := range s.allFolds() {
+				lag += f.status().waiting
+			}
+			return float64(lag)
+		}),
 		gauge("thresh_shard_lag_seconds", "How long the oldest of those entries has waited.",
 			func(most float64, f status) float64 {
 				return max(most, oneIf(f.waiting > 0)*time.Since(f.waitingSince).Seconds())

@@ -12,6 +12,8 @@ import (
 	"runtime"
 	"slices"
 	"sync"
+	"sync/atomic"
+	"time"
 
 	"github.com/prometheus/client_golang/prometheus"
 	"go.uber.org/zap"
@@ -50,6 +52,7 @@ type Shard struct {
 	announcement *threshv1.Announcement
 	metrics      *metrics
 	turns        chan struct{} // one for each step under way; models get them first come, first served
+	unvisited    atomic.Int64  // models that visit has yet to finish with
 
 	ctx           context.Context // ends at Stop
 	cancel        context.CancelFunc
@@ -60,8 +63,8 @@ type Shard struct {
 	folds map[string]*fold
 }
 
-// Start starts a shard and announces it. A model is loaded when it is taught or asked for.
-// The shard serves once it is given to [Register].
+// Start starts a shard and announces it. A model is loaded when it is taught or asked for,
+// or if its stored snapshot is out of date. The shard serves once it is given to [Register].
 func Start(ctx context.Context, config Config) (*Shard, error) {
 	config.Count, config.MemoryBytes = cmp.Or(config.Count, 1), cmp.Or(config.MemoryBytes, DefaultMemoryBytes)
 	if config.Index < 0 || config.Index >= config.Count || config.Count > MaxCount {
@@ -87,11 +90,8 @@ func Start(ctx context.Context, config Config) (*Shard, error) {
 	s.ctx, s.cancel = context.WithCancel(context.WithoutCancel(ctx))
 	s.stopListening = config.Journal.Listen(func(name string, head journal.Head) { s.attend(name, head) })
 	names, _ := config.Journal.Models()
-	for _, name := range names {
-		if head := config.Journal.Known(name); head.Forgets() { // its checkpoints may still have to go
-			s.attend(name, head)
-		}
-	}
+	s.unvisited.Store(int64(len(names)))
+	s.running.Go(func() { s.visit(names) })
 	s.announce(ctx)
 	s.running.Go(s.keepAnnouncing)
 	return s, nil
@@ -105,6 +105,33 @@ func (s *Shard) Stop() {
 	s.mu.Unlock()
 	s.running.Wait()
 	s.metrics.unregister()
+}
+
+// visit folds, one at a time, the models that changed while the shard was down, or that no shard
+// of its count and build has folded. So a new shard is ready before workers need it, and what
+// learned from a forgotten document is dropped.
+func (s *Shard) visit(names []string) {
+	for _, name := range names {
+		head := s.config.Journal.Known(name)
+		sets, _ := s.config.Journal.Snapshots(name, head.Created).Sets(s.ctx) // in doubt, it is folded
+		if s.newestOwn(sets) != head.Version {
+			began := time.Now()
+			if f := s.attend(name, head); f != nil {
+				f.awaitRest(began)
+			}
+		}
+		s.unvisited.Add(-1)
+	}
+}
+
+// newestOwn returns the version of the newest snapshot that is of this shard or a replica of it.
+func (s *Shard) newestOwn(sets []journal.SnapshotSet) uint64 {
+	for _, set := range sets {
+		if set.Build == s.announcement.Fingerprint && set.Shards == s.config.Count && set.Has(s.config.Index) {
+			return set.Version
+		}
+	}
+	return 0
 }
 
 // attend has a model folded up to a head. It returns nil if the model or the shard has ended.

@@ -58,14 +58,10 @@ func openStore(f *fold) (*store, error) {
 	if err != nil {
 		return nil, err
 	}
-	for _, set := range sets {
-		if set.Version > head.Version { // a chain cannot show that its end is missing
-			return nil, fault.New(fault.BrokenLog, "the log of model %q ends at version %d, but weights were learned up to version %d; its next correction goes on from what is left", f.name, head.Version, set.Version)
-		}
-		if set.Build == f.shard.announcement.Fingerprint && set.Shards == config.Count && set.Has(config.Index) {
-			s.saved = max(s.saved, set.Version)
-		}
+	if len(sets) > 0 && sets[0].Version > head.Version { // a chain cannot show that its end is missing
+		return nil, fault.New(fault.BrokenLog, "the log of model %q ends at version %d, but weights were learned up to version %d; its next correction goes on from what is left", f.name, head.Version, sets[0].Version)
 	}
+	s.saved = f.shard.newestOwn(sets)
 	s.ctx, s.cancel = context.WithCancel(context.WithoutCancel(f.ctx))
 	go func() {
 		defer close(s.done)
