@@ -19,8 +19,8 @@ import (
 // every corrected document has been published again. It may lag, since the work can be repeated.
 
 const (
-	settleBatch  = 128
-	saveInterval = 5 * time.Second
+	settleBatch    = 128
+	reloadInterval = 5 * time.Second
 )
 
 func settledKey(name string) string { return "settled." + name }
@@ -29,7 +29,7 @@ func settledKey(name string) string { return "settled." + name }
 type settlement struct {
 	turn    chan struct{} // held while settling; guards the rest
 	version uint64
-	synced  time.Time // with the state bucket
+	loaded  time.Time // from the state bucket
 }
 
 // Settle returns when a version is live, and the stored results of the documents corrected or
@@ -64,13 +64,12 @@ func (p *Pipeline) republishLive(ctx context.Context, name string, version uint6
 	case <-ctx.Done():
 		return false, bus.Classify(ctx.Err())
 	}
-	due := time.Since(s.synced) > saveInterval
-	if due && s.version < version {
+	if s.version < version && time.Since(s.loaded) > reloadInterval {
 		saved, _, err := p.state.Get(ctx, settledKey(name))
 		if err != nil {
 			return false, err
 		}
-		s.version = max(s.version, parseVersion(saved))
+		s.version, s.loaded = max(s.version, parseVersion(saved)), time.Now()
 	}
 	if s.version >= version {
 		return false, nil
@@ -84,16 +83,16 @@ func (p *Pipeline) republishLive(ctx context.Context, name string, version uint6
 			return behind, err
 		}
 	}
-	if s.version = version; due || len(touched) > settleBatch {
-		s.synced = time.Now()
-		err := p.state.Change(ctx, settledKey(name), func(saved []byte, _ bool) ([]byte, error) {
-			return strconv.AppendUint(nil, max(version, parseVersion(saved)), 10), nil
-		})
-		if err != nil {
-			p.Logger.Warn("cannot note how far results are settled", zap.String("model", name), zap.Error(err))
-		}
-	}
+	s.version = version
 	return false, nil
+}
+
+// NoteSettled stores a version for which Republish has succeeded, so that other processes, and
+// this one after a restart, go on from there.
+func (p *Pipeline) NoteSettled(ctx context.Context, name string, version uint64) error {
+	return p.state.Change(ctx, settledKey(name), func(saved []byte, _ bool) ([]byte, error) {
+		return strconv.AppendUint(nil, max(version, parseVersion(saved)), 10), nil
+	})
 }
 
 func parseVersion(value []byte) uint64 {

@@ -53,7 +53,7 @@ func TestForgetErasesEveryCopy(t *testing.T) {
 	// Four documents, two corrections, two dead letters, three results and an entry of the log.
 	want(r, "erased", must(r.Forget(r.ctx, talks, "m"))(r).GetErased(), 12)
 	r.wantNoSecret()
-	r.check(filepath.WalkDir(folder, func(path string, entry fs.DirEntry, _ error) error {
+	r.check(filepath.WalkDir(folder, func(path string, _ fs.DirEntry, _ error) error {
 		if content, _ := os.ReadFile(path); bytes.Contains(content, []byte(secret)) {
 			t.Errorf("the file %s still has the text", path)
 		}

@@ -21,6 +21,9 @@ const (
 	changePatience     = 200 * time.Millisecond // for an undo, a rebuild or new settings
 )
 
+// noteInterval spaces the synced writes that say how far corrected results have been published.
+const noteInterval = 2 * time.Second
+
 // lane does the work of one model.
 type lane struct {
 	*Worker
@@ -30,6 +33,10 @@ type lane struct {
 
 	logGrew chan struct{}
 	stalled atomic.Uint64 // a live version that was waited on in vain
+
+	// These belong to the loop that republishes.
+	noted   uint64 // the version last stored as settled
+	notedAt time.Time
 
 	// These belong to the loop that takes documents.
 	inHand   chan struct{} // one for each batch of this lane
@@ -79,10 +86,20 @@ func (l *lane) noteLogGrew() {
 
 // republish brings the stored results up to the log, and waits for it to grow.
 func (l *lane) republish(ctx context.Context) error {
-	if err := l.Republish(ctx, l.model, l.Journal.Known(l.model).Version); err != nil {
+	version := l.Journal.Known(l.model).Version
+	if err := l.Republish(ctx, l.model, version); err != nil {
 		return err
 	}
+	var due <-chan time.Time
+	if version != l.noted {
+		due = time.After(time.Until(l.notedAt.Add(noteInterval)))
+	}
 	select {
+	case <-due:
+		if err := l.NoteSettled(ctx, l.model, version); err != nil {
+			return err
+		}
+		l.noted, l.notedAt = version, time.Now()
 	case <-l.logGrew:
 	case <-ctx.Done():
 	}

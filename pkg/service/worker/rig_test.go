@@ -149,13 +149,13 @@ func (r *rig) submit(id, text string) {
 }
 
 // publish is what a user's NATS client does. Headers are names and values in turn.
-func (r *rig) publish(subject, body string, headers ...string) uint64 {
+func (r *rig) publish(subject, body string, headers ...string) {
 	r.Helper()
 	message := &nats.Msg{Subject: subject, Data: []byte(body), Header: nats.Header{}}
 	for pair := range slices.Chunk(headers, 2) {
 		message.Header.Set(pair[0], pair[1])
 	}
-	return must(r.Bus.JS.PublishMsg(r.ctx, message))(r).Sequence
+	must(r.Bus.JS.PublishMsg(r.ctx, message))(r)
 }
 
 // drain waits until everything on the input streams has been acknowledged or swept.

@@ -88,10 +88,16 @@ func Start(ctx context.Context, p *pipeline.Pipeline, config Config) (*Worker, e
 // Stop finishes the messages in hand, or hands them back if that takes more than a few seconds.
 func (w *Worker) Stop() error {
 	w.stopPulling()
-	timer := time.AfterFunc(stopGrace, w.giveUp)
-	w.running.Wait()
-	timer.Stop()
-	w.giveUp()
+	stopped := make(chan struct{})
+	go func() { w.running.Wait(); close(stopped) }()
+	for _, patience := range []time.Duration{stopGrace, time.Second} {
+		select {
+		case <-stopped:
+		case <-time.After(patience):
+		}
+		w.giveUp()
+	}
+	// An extraction cannot be interrupted. If one is still running, its batch is delivered again.
 	_ = w.Bus.Conn.FlushTimeout(time.Second) // acknowledgements that are lost only cause redeliveries
 	return nil
 }
