@@ -3,6 +3,7 @@ package results_test
 import (
 	"fmt"
 	"math/rand/v2"
+	"slices"
 	"sync"
 	"testing"
 
@@ -55,6 +56,43 @@ func TestAStrangersMessageIsNoResult(t *testing.T) {
 	check(t, err)
 	for stored, err := range results.New(b).All(t.Context(), "talks") {
 		t.Errorf("got %v, %v", stored, err)
+	}
+}
+
+// The model's results lie densely in some stretches and sparsely in others.
+func TestReadingAgreesWithAPlainList(t *testing.T) {
+	store, random := results.New(bustest.Start(t)), rand.New(rand.NewPCG(1, 2))
+	var drafts []*results.Draft
+	var written []string
+	for n := range 4000 {
+		result := &threshv1.Result{Model: "talks2", Id: fmt.Sprint(n), Revision: uint64(n + 1), ContentHash: fmt.Sprint(n)}
+		if share := []int{1, 30, 3, 200}[n/1000]; random.IntN(share) == 0 {
+			if result.Model = "talks"; n > 1000 && n%5 == 0 {
+				result.Id = fmt.Sprint(n % 1000) // a newer revision
+			}
+			written = append(written, result.GetId())
+		}
+		draft, err := results.NewDraft(result, false, results.Arrived)
+		check(t, err)
+		drafts = append(drafts, draft)
+	}
+	_, err := store.Publish(t.Context(), drafts)
+	check(t, err)
+	for _, limit := range []int{1, 7, 400, 5000} {
+		var got, want []string
+		last := written[max(len(written)-limit, 0):]
+		for i, id := range last {
+			if !slices.Contains(last[i+1:], id) {
+				want = append(want, id)
+			}
+		}
+		for result, err := range store.Recent(t.Context(), "talks", limit) {
+			check(t, err)
+			got = append(got, result.GetId())
+		}
+		if !slices.Equal(got, want) {
+			t.Errorf("the last %d:\ngot  %v\nwant %v", limit, got, want)
+		}
 	}
 }
 

@@ -100,7 +100,7 @@ func (s *Store) All(ctx context.Context, name string) iter.Seq2[Stored, error] {
 // Recent is All for those among the model's last `limit` stored results.
 func (s *Store) Recent(ctx context.Context, name string, limit int) iter.Seq2[*threshv1.Result, error] {
 	return func(yield func(*threshv1.Result, error) bool) {
-		for stored, err := range s.newest(ctx, name, uint64(max(limit, 1))) {
+		for stored, err := range s.newest(ctx, name, max(limit, 1)) {
 			if !yield(stored.Result, err) {
 				return
 			}
@@ -108,13 +108,16 @@ func (s *Store) Recent(ctx context.Context, name string, limit int) iter.Seq2[*t
 	}
 }
 
-func (s *Store) newest(ctx context.Context, name string, limit uint64) iter.Seq2[Stored, error] {
+func (s *Store) newest(ctx context.Context, name string, limit int) iter.Seq2[Stored, error] {
 	return func(yield func(Stored, error) bool) {
 		r, err := s.newReading(ctx, name)
-		if err == nil && limit > 0 {
-			r.after, err = s.stream.BeforeLast(ctx, r.filter, limit, r.state)
+		if err == nil {
+			err = r.narrow(ctx)
 		}
-		for err == nil && r.after < r.end() {
+		if err == nil && limit > 0 {
+			err = r.rewind(ctx, limit)
+		}
+		for err == nil && r.after < r.end {
 			var page []Stored
 			page, err = r.next(ctx)
 			for _, stored := range page {

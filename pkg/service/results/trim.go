@@ -4,8 +4,6 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
-
-	"github.com/thresh-ie/thresh/pkg/service/bus"
 )
 
 const trimmedKey = "results.trimmed" // in the state bucket
@@ -37,30 +35,13 @@ func (s *Store) parseTrimmed(value []byte) (t trimmed, err error) {
 	return t, nil
 }
 
-// Expire ends the cursors that trimming is about to overtake, given the sequence before which
-// each model's results will go. It returns the models that have such results.
-func (s *Store) Expire(ctx context.Context, before map[string]uint64) (affected []string, err error) {
-	through := map[string]uint64{}
-	for name, bound := range before {
-		first, err := s.stream.Next(ctx, bus.ResultsFilter(name), 1)
-		if err != nil {
-			return nil, err
-		}
-		if first == nil || first.Sequence >= bound {
-			continue
-		}
-		last, err := s.stream.Last(ctx, bus.ResultsFilter(name))
-		if err != nil {
-			return nil, err
-		}
-		if last != nil { // a quiet model's last cursor stays good
-			affected, through[name] = append(affected, name), min(bound-1, last.Sequence)
-		}
+// Expire ends the cursors that trimming is about to overtake, given the highest sequence that
+// may go of each model.
+func (s *Store) Expire(ctx context.Context, through map[string]uint64) error {
+	if len(through) == 0 {
+		return nil
 	}
-	if len(affected) == 0 {
-		return nil, nil
-	}
-	return affected, s.state.Change(ctx, trimmedKey, func(value []byte, _ bool) ([]byte, error) {
+	return s.state.Change(ctx, trimmedKey, func(value []byte, _ bool) ([]byte, error) {
 		t, err := s.parseTrimmed(value)
 		if err != nil {
 			return nil, err

@@ -72,14 +72,19 @@ func storedMessage(reply *nats.Msg) *Message {
 	return message
 }
 
+// one asks any replica for one message.
+func (r *Reader) one(ctx context.Context, ask request) (*Message, error) {
+	page, _, err := r.direct(ctx, ask)
+	if len(page) == 0 {
+		return nil, err
+	}
+	return page[0], nil
+}
+
 // exact asks the leader for one message.
 func (r *Reader) exact(ctx context.Context, ask request) (*Message, error) {
 	if !r.replicated {
-		page, _, err := r.direct(ctx, ask)
-		if len(page) == 0 {
-			return nil, err
-		}
-		return page[0], nil
+		return r.one(ctx, ask)
 	}
 	var response struct {
 		Error   *jetstream.APIError

@@ -147,29 +147,21 @@ func (r *Reader) LatestWithin(ctx context.Context, subjects []string, from, upTo
 	return latest, nil
 }
 
-// Count returns how many messages from a sequence on match a filter, on any replica.
-func (r *Reader) Count(ctx context.Context, filter string, from uint64) (uint64, error) {
-	page, pending, err := r.direct(ctx, request{Sequence: max(from, 1), NextFor: filter, Batch: 1})
-	return uint64(len(page)) + pending, err
-}
-
-// BeforeLast returns the sequence after which come the last n messages that match a filter,
-// in a stream of the given state, on any replica.
-func (r *Reader) BeforeLast(ctx context.Context, filter string, n uint64, state jetstream.StreamState) (uint64, error) {
+// BeforeLast returns the sequence after which come the last n messages of a stream of the given
+// state, on any replica.
+func (r *Reader) BeforeLast(ctx context.Context, n uint64, state jetstream.StreamState) (uint64, error) {
 	if state.Msgs <= n {
 		return 0, nil
 	}
-	low, high := state.FirstSeq-1, state.LastSeq-n
-	if filter == ">" {
-		low = max(low, high-min(high, uint64(state.NumDeleted)))
-	}
+	high := state.LastSeq - n
+	low := high - min(high, uint64(state.NumDeleted))
 	for low < high {
 		middle := (low + high) / 2
-		count, err := r.Count(ctx, filter, middle+1)
+		page, pending, err := r.direct(ctx, request{Sequence: middle + 1, NextFor: ">", Batch: 1})
 		if err != nil {
 			return 0, err
 		}
-		if count > n {
+		if uint64(len(page))+pending > n {
 			low = middle + 1
 		} else {
 			high = middle
@@ -180,9 +172,5 @@ func (r *Reader) BeforeLast(ctx context.Context, filter string, n uint64, state 
 
 // Since returns the first message stored at or after a time, on any replica, or nil.
 func (r *Reader) Since(ctx context.Context, start time.Time) (*Message, error) {
-	page, _, err := r.direct(ctx, request{StartTime: &start, NextFor: ">", Batch: 1})
-	if len(page) == 0 {
-		return nil, err
-	}
-	return page[0], nil
+	return r.one(ctx, request{StartTime: &start, NextFor: ">"})
 }

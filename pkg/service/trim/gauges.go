@@ -31,7 +31,7 @@ func newGauges(registry prometheus.Registerer) *gauges {
 		messages: describe("thresh_stream_messages", "Messages in a stream.", "stream"),
 		bytes:    describe("thresh_stream_bytes", "Bytes in a stream.", "stream"),
 		limit:    describe("thresh_stream_limit_bytes", "The size at which a stream refuses messages.", "stream"),
-		unread:   describe("thresh_consumer_backlog_results", "Results that a durable consumer has not acknowledged.", "consumer"),
+		unread:   describe("thresh_consumer_backlog_results", "Results that a durable consumer has not acknowledged. For a named consumer, other models' among them count too.", "consumer"),
 		holding:  describe("thresh_consumer_holding_back", "1 if a durable consumer keeps results that are past their retention.", "consumer"),
 		parts:    map[string][]prometheus.Metric{},
 	}

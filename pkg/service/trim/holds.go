@@ -1,6 +1,7 @@
 package trim
 
 import (
+	"cmp"
 	"context"
 	"math"
 	"slices"
@@ -34,7 +35,7 @@ func bound(holds []hold, model string, limit uint64) uint64 {
 
 // consumerHolds returns the holds of a stream's durable JetStream consumers, whoever made them.
 // They are good for the messages of a state that was read before.
-func consumerHolds(ctx context.Context, reader *scan.Reader, state jetstream.StreamState) (holds []hold, err error) {
+func (t *Trimmer) consumerHolds(ctx context.Context, reader *scan.Reader, state jetstream.StreamState) (holds []hold, err error) {
 	if state.Consumers == 0 {
 		return nil, nil
 	}
@@ -56,7 +57,7 @@ func consumerHolds(ctx context.Context, reader *scan.Reader, state jetstream.Str
 		}
 		if h.backlog == 0 && h.from <= state.LastSeq {
 			// Its floor does not pass other models' messages, and its count may trail the stream.
-			if h.from, err = nextOf(ctx, reader, state, filters, info.Delivered.Stream+1); err != nil {
+			if h.from, err = t.nextOf(ctx, reader, state, info.Stream+"/"+info.Name, filters, info.Delivered.Stream+1); err != nil {
 				return nil, err
 			}
 		}
@@ -65,23 +66,34 @@ func consumerHolds(ctx context.Context, reader *scan.Reader, state jetstream.Str
 	return holds, nil
 }
 
-// nextOf returns the first sequence from a given one that matches any of the filters.
-func nextOf(ctx context.Context, reader *scan.Reader, state jetstream.StreamState, filters []string, from uint64) (uint64, error) {
+// gap is a stretch of sequences that a consumer's filter is known not to match. It spares
+// searching them in each round.
+type gap struct{ from, end uint64 }
+
+type search struct{ consumer, filter string }
+
+const maxGaps = 10_000 // so that those of deleted consumers go some day
+
+// nextOf returns the first sequence from a given one that matches any of a consumer's filters.
+func (t *Trimmer) nextOf(ctx context.Context, reader *scan.Reader, state jetstream.StreamState, consumer string, filters []string, from uint64) (uint64, error) {
 	next := uint64(nothing)
 	for _, filter := range filters {
-		if filter == "" {
-			filter = ">"
-		}
+		filter = cmp.Or(filter, ">")
 		if state.Subjects != nil && !strings.ContainsAny(filter, "*>") && state.Subjects[filter] == 0 {
 			continue // most of hundreds of models are idle
 		}
-		message, err := reader.Next(ctx, filter, from)
+		known := t.gaps[search{consumer, filter}]
+		if known.from > from || known.end < from {
+			known = gap{from, from}
+		}
+		message, err := reader.Next(ctx, filter, known.end)
 		if err != nil {
 			return 0, err
 		}
-		if message != nil {
-			next = min(next, message.Sequence)
+		if known.end = max(known.end, state.LastSeq+1); message != nil {
+			known.end, next = message.Sequence, min(next, message.Sequence)
 		}
+		t.gaps[search{consumer, filter}] = known
 	}
 	return next, nil
 }
@@ -100,7 +112,7 @@ func modelsOf(filters []string) (models []string) {
 
 // resultHolds adds the named consumers of the API to those of JetStream.
 func (t *Trimmer) resultHolds(ctx context.Context, reader *scan.Reader, state jetstream.StreamState) ([]hold, error) {
-	holds, err := consumerHolds(ctx, reader, state)
+	holds, err := t.consumerHolds(ctx, reader, state)
 	if err != nil {
 		return nil, err
 	}
@@ -111,13 +123,12 @@ func (t *Trimmer) resultHolds(ctx context.Context, reader *scan.Reader, state je
 	for _, c := range named {
 		h := hold{consumer: c.Model + "/" + c.Name, models: []string{c.Model}, from: nothing}
 		if c.After < state.LastSeq {
-			filter := bus.ResultsFilter(c.Model)
-			if h.from, err = nextOf(ctx, reader, state, []string{filter}, c.After+1); err == nil && h.from != nothing {
-				h.backlog, err = reader.Count(ctx, filter, h.from)
-			}
-			if err != nil {
+			if h.from, err = t.nextOf(ctx, reader, state, h.consumer, []string{bus.ResultsFilter(c.Model)}, c.After+1); err != nil {
 				return nil, err
 			}
+		}
+		if h.from <= state.LastSeq {
+			h.backlog = min(state.LastSeq+1-h.from, state.Msgs) // an exact count would visit each subject
 		}
 		holds = append(holds, h)
 	}

@@ -28,9 +28,12 @@ const (
 	DefaultCount = 1_000_000
 )
 
-// byModelInterval is how often inputs are trimmed model by model while there is room. That is
-// needed when one model holds the stream back, and costs JetStream far more.
-const byModelInterval = time.Minute
+// To trim one model alone, JetStream reads all of that model's blocks, and holds up writes
+// meanwhile. So a stream rests for many times as long as its last trimming took.
+const (
+	restFactor  = 10
+	longestRest = 30 * time.Second
+)
 
 // Retention says how many results are kept; the oldest go first. Zero means the default. A
 // durable consumer keeps those that it has not acknowledged, whatever this says.
@@ -51,8 +54,13 @@ type Config struct {
 // Trimmer trims, and reports the streams' sizes and backlogs. It is for one goroutine.
 type Trimmer struct {
 	Config
-	gauges  *gauges
-	byModel map[string]time.Time // when each input stream was last trimmed so
+	gauges *gauges
+	rests  map[string]time.Time // by stream, when its rest ends
+
+	// What is remembered of the streams, and their identities then.
+	identities string
+	extents    map[string]extent // by model
+	gaps       map[search]gap
 }
 
 // New returns a trimmer.
@@ -62,12 +70,17 @@ func New(config Config) (*Trimmer, error) {
 		return nil, fault.New(fault.BadRequest, "the retention of results cannot be negative")
 	}
 	keep.Age, keep.Count = cmp.Or(keep.Age, DefaultAge), cmp.Or(keep.Count, DefaultCount)
-	return &Trimmer{Config: config, gauges: newGauges(config.Registry), byModel: map[string]time.Time{}}, nil
+	return &Trimmer{Config: config, gauges: newGauges(config.Registry), rests: map[string]time.Time{}, extents: map[string]extent{}, gaps: map[search]gap{}}, nil
 }
 
 // Trim goes over the streams once, given the models that exist.
 func (t *Trimmer) Trim(ctx context.Context, models []string) error {
 	b := t.Bus
+	if identities := bus.Identity(b.Documents) + bus.Identity(b.Corrections) + bus.Identity(b.Results); identities != t.identities || len(t.gaps) > maxGaps {
+		t.identities = identities
+		clear(t.extents)
+		clear(t.gaps)
+	}
 	return cmp.Or(
 		t.trimInput(ctx, b.Documents, bus.DocumentsSubject, models),
 		t.trimInput(ctx, b.Corrections, bus.CorrectionsSubject, models),
@@ -85,7 +98,7 @@ func (t *Trimmer) trimInput(ctx context.Context, stream jetstream.Stream, subjec
 	}
 	var holds []hold
 	if state.Msgs > 0 {
-		if holds, err = consumerHolds(ctx, reader, state); err != nil {
+		if holds, err = t.consumerHolds(ctx, reader, state); err != nil {
 			return err
 		}
 	}
@@ -101,94 +114,33 @@ func (t *Trimmer) trimInput(ctx context.Context, stream jetstream.Stream, subjec
 		whole = min(whole, bounds[name])
 	}
 	t.gauges.setBacklog(config.Name, models, backlog)
-	if whole > state.FirstSeq && state.Msgs > 0 {
-		if err := reader.Purge(ctx, "", whole); err != nil {
-			return err
-		}
-	}
-	if t.byModel[config.Name].IsZero() || whole > state.FirstSeq || state.Msgs == 0 {
-		t.byModel[config.Name] = time.Now()
-	}
-	if crowded := int64(state.Bytes) > config.MaxBytes/2; !crowded && time.Since(t.byModel[config.Name]) < byModelInterval {
+	if state.Msgs == 0 {
 		return nil
+	} else if whole > state.FirstSeq {
+		return reader.Purge(ctx, "", whole)
 	}
-	t.byModel[config.Name] = time.Now()
-	for name, before := range bounds {
-		if before > max(whole, state.FirstSeq) && backlog[name] < state.Subjects[subjectOf(name)] {
-			if err := reader.Purge(ctx, subjectOf(name), before); err != nil {
-				return err
+	// One model holds the stream back, so the others are trimmed one by one.
+	return t.paced(config.Name, func() error {
+		for name, before := range bounds {
+			if before > state.FirstSeq && backlog[name] < state.Subjects[subjectOf(name)] {
+				if err := reader.Purge(ctx, subjectOf(name), before); err != nil {
+					return err
+				}
 			}
 		}
-	}
-	return nil
+		return nil
+	})
 }
 
-// trimResults removes the results that are past their retention, and that no consumer holds.
-func (t *Trimmer) trimResults(ctx context.Context, models []string) error {
-	reader := scan.New(t.Bus, t.Bus.Results)
-	state, err := reader.State(ctx)
-	if err != nil {
-		return err
-	}
-	cut, err := t.cut(ctx, reader, state)
-	if err != nil {
-		return err
-	}
-	holds, err := t.resultHolds(ctx, reader, state)
-	if err != nil {
-		return err
-	}
-	if t.gauges.setHolds(holds, cut); cut <= state.FirstSeq {
+// paced does work that may be costly on a stream, unless the stream still rests from the last.
+func (t *Trimmer) paced(stream string, work func() error) error {
+	began := time.Now()
+	if began.Before(t.rests[stream]) {
 		return nil
 	}
-	whole, bounds := cut, make(map[string]uint64, len(models))
-	for _, h := range holds {
-		whole = min(whole, h.from)
-	}
-	for _, name := range models {
-		bounds[name] = bound(holds, name, cut)
-	}
-	affected, err := t.Results.Expire(ctx, bounds)
-	if err == nil && whole > state.FirstSeq {
-		err = reader.Purge(ctx, "", whole)
-	}
-	for _, name := range affected {
-		if err == nil && bounds[name] > whole {
-			err = reader.Purge(ctx, bus.ResultsFilter(name), bounds[name])
-		}
+	err := work()
+	if err == nil {
+		t.rests[stream] = time.Now().Add(min(restFactor*time.Since(began), longestRest))
 	}
 	return err
-}
-
-// cut returns the sequence before which results are past their retention. Each limit may be
-// passed by a hundredth first, so that a busy stream is not trimmed all the time.
-func (t *Trimmer) cut(ctx context.Context, reader *scan.Reader, state jetstream.StreamState) (cut uint64, err error) {
-	if state.Msgs == 0 {
-		return 0, nil
-	}
-	keep, room := uint64(t.Retention.Count), t.Bus.Results.CachedInfo().Config.MaxBytes/5*4
-	if bytes := min(cmp.Or(t.Retention.Bytes, room), room); bytes > 0 && state.Bytes > uint64(bytes+bytes/100) {
-		// Sizes differ, so this may take some rounds.
-		keep = min(keep, uint64(float64(state.Msgs)*float64(bytes)/float64(state.Bytes)))
-	} else if state.Msgs <= keep+keep/100 {
-		keep = state.Msgs
-	}
-	if keep < state.Msgs {
-		if cut, err = reader.BeforeLast(ctx, ">", max(keep, 1), state); err != nil {
-			return 0, err
-		}
-		cut++
-	}
-	if age := t.Retention.Age; time.Since(state.FirstTime)-age/100 <= age {
-		return cut, nil
-	}
-	start := time.Now().Add(-t.Retention.Age)
-	if state.LastTime.Before(start) {
-		return state.LastSeq + 1, nil
-	}
-	first, err := reader.Since(ctx, start)
-	if first != nil {
-		cut = max(cut, min(first.Sequence, state.LastSeq+1))
-	}
-	return cut, err
 }

@@ -1,0 +1,114 @@
+package results
+
+import (
+	"context"
+	"math"
+	"slices"
+
+	"github.com/thresh-ie/thresh/pkg/learn/model"
+	"github.com/thresh-ie/thresh/pkg/service/bus"
+	"github.com/thresh-ie/thresh/pkg/service/scan"
+)
+
+// farSpan is the number of sequences past which it pays to ask where a model's results end:
+// to find that there are no more, JetStream may read the rest of the stream from disk.
+const farSpan = 32 << 10
+
+// reading is a place in a model's results.
+type reading struct {
+	store         *Store
+	model, filter string
+	epoch         string
+	after         uint64
+	end           uint64 // the last sequence of what was there when it began
+	last          uint64 // the model has nothing between this and end
+}
+
+func (s *Store) newReading(ctx context.Context, name string) (*reading, error) {
+	if err := model.CheckName(name); err != nil {
+		return nil, err
+	}
+	state, err := s.stream.State(ctx)
+	return &reading{store: s, model: name, filter: bus.ResultsFilter(name), epoch: s.epoch(), end: state.LastSeq, last: state.LastSeq}, err
+}
+
+// narrow finds the model's last result, if it may be far from the end.
+func (r *reading) narrow(ctx context.Context) error {
+	if r.end-min(r.after, r.end) < farSpan {
+		return nil
+	}
+	last, err := r.store.stream.Last(ctx, r.filter)
+	if r.last = 0; last != nil {
+		r.last = min(last.Sequence, r.end)
+	}
+	return err
+}
+
+// rewind moves to before the model's last n results, by reading ever longer stretches backwards.
+func (r *reading) rewind(ctx context.Context, n int) error {
+	for until, span := r.last, uint64(n); until > 0; span *= 2 {
+		var sequences []uint64
+		r.after = until - min(span, until)
+		for from := r.after + 1; ; {
+			page, err := r.store.stream.WidePage(ctx, r.filter, from, until)
+			if err != nil {
+				return err
+			}
+			if len(page) == 0 {
+				break
+			}
+			for _, message := range page {
+				sequences, from = append(sequences, message.Sequence), message.Sequence+1
+			}
+		}
+		if len(sequences) >= n {
+			r.after = sequences[len(sequences)-n] - 1
+			break
+		}
+		until, n = r.after, n-len(sequences)
+	}
+	return nil
+}
+
+// next moves on by a page, and returns its results. Up to the end, it leaves out those that
+// had been replaced by then.
+func (r *reading) next(ctx context.Context) ([]Stored, error) {
+	until := r.last
+	if r.after >= r.end {
+		until = math.MaxUint64
+	}
+	page, err := r.store.stream.WidePage(ctx, r.filter, r.after+1, until)
+	if err != nil {
+		return nil, err
+	}
+	if len(page) == 0 {
+		r.after = max(r.after, r.end)
+		return nil, nil
+	}
+	if r.after = page[len(page)-1].Sequence; r.after > r.end {
+		return r.open(page)
+	}
+	subjects, last := make([]string, len(page)), make(map[string]*scan.Message, len(page))
+	for i, message := range page {
+		subjects[i], last[message.Subject] = message.Subject, message
+	}
+	later, err := r.store.stream.LatestWithin(ctx, subjects, r.after+1, r.end)
+	if err != nil {
+		return nil, err
+	}
+	return r.open(slices.DeleteFunc(page, func(m *scan.Message) bool { return last[m.Subject] != m || later[m.Subject] != nil }))
+}
+
+func (r *reading) open(page []*scan.Message) ([]Stored, error) {
+	found := make([]Stored, 0, len(page))
+	for _, message := range page {
+		stored, err := r.store.open(message)
+		if err != nil {
+			return nil, err
+		}
+		if stored.Result != nil {
+			found = append(found, stored)
+		}
+	}
+	return found, nil
+}

@@ -1,0 +1,39 @@
+package scan
+
+import (
+	"context"
+	"slices"
+	"strings"
+)
+
+const (
+	probeMessages  = 4   // read one by one, to see how densely they lie
+	denseSpan      = 8   // sequences for each match, up to which reading all is cheaper
+	sparseMessages = 128 // of a page that is read one by one
+)
+
+// WidePage is Page for a filter that ends in "*" and matches very many subjects, and for the
+// sequences up to `until`.
+//
+// Given that filter, JetStream would visit every such subject for each page, to count what is
+// left, and hold up writes meanwhile. So this reads unfiltered where matches lie close together,
+// and one by one elsewhere.
+func (r *Reader) WidePage(ctx context.Context, filter string, from, until uint64) (page []*Message, err error) {
+	for bytes := 0; from <= until && len(page) < sparseMessages && bytes < pageBytes; {
+		if len(page) == probeMessages && from-page[0].Sequence <= probeMessages*denseSpan {
+			all, _, err := r.direct(ctx, request{Sequence: from, NextFor: ">", Batch: pageMessages - probeMessages, MaxBytes: pageBytes - bytes})
+			return append(page, slices.DeleteFunc(all, func(m *Message) bool {
+				return m.Sequence > until || !strings.HasPrefix(m.Subject, strings.TrimSuffix(filter, "*"))
+			})...), err
+		}
+		next, err := r.one(ctx, request{Sequence: max(from, 1), NextFor: filter})
+		if next == nil && err == nil && len(page) == 0 && r.replicated {
+			next, err = r.Next(ctx, filter, from)
+		}
+		if next == nil || next.Sequence > until {
+			return page, err
+		}
+		page, from, bytes = append(page, next), next.Sequence+1, bytes+len(next.Data)
+	}
+	return page, nil
+}
