@@ -4,8 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"os"
-	"runtime"
 	"strconv"
 	"strings"
 	"time"
@@ -77,7 +75,9 @@ func (c *serveCommand) Run(ctx context.Context, std *streams) error {
 	if config.Logger, err = newLogger(std, c.LogLevel); err != nil {
 		return err
 	}
-	defer runtime.KeepAlive(heapFloor())
+	pacing, stopPacing := context.WithCancel(ctx)
+	defer stopPacing()
+	go paceCollector(pacing)
 	began := time.Now()
 	s, err := server.Start(ctx, config)
 	if err != nil {
@@ -155,16 +155,6 @@ func newLogger(std *streams, level string) (*zap.Logger, error) {
 	}
 	core := zapcore.NewCore(encoder, zapcore.Lock(zapcore.AddSync(std.err)), least)
 	return zap.New(zapcore.NewSamplerWithOptions(core, time.Second, 10, 1000)), nil
-}
-
-// heapFloor returns a block to keep alive. With a small model the heap is so small that the
-// collector would run every few milliseconds. The block spaces collections out by its size,
-// where a higher GOGC would also multiply a large heap. It is never touched, so is not resident.
-func heapFloor() []byte {
-	if os.Getenv("GOGC") != "" {
-		return nil
-	}
-	return make([]byte, 32<<20)
 }
 
 // byteSize is a flag such as 512MB or 2GiB.
