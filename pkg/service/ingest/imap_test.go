@@ -89,9 +89,16 @@ func (s mailSession) Fetch(w *imapserver.FetchWriter, numbers imap.NumSet, optio
 	return s.Session.Fetch(w, numbers, options)
 }
 
-func (s mailSession) Idle(w *imapserver.UpdateWriter, stop <-chan struct{}) error {
-	s.server.idling <- struct{}{}
-	return s.Session.Idle(w, stop)
+// Idle polls, since the library's own does not announce what came just before it began.
+func (s mailSession) Idle(w *imapserver.UpdateWriter, stop <-chan struct{}) (err error) {
+	for s.server.idling <- struct{}{}; err == nil; err = s.Poll(w, true) {
+		select {
+		case <-stop:
+			return nil
+		case <-time.After(5 * time.Millisecond):
+		}
+	}
+	return err
 }
 
 func (s mailSession) AuthenticateMechanisms() []string { return []string{s.server.mechanism} }
