@@ -62,9 +62,7 @@ func TestClusterWithPrometheus(t *testing.T) {
 	})
 	traffic := c.traffic(ctx, t)
 	queries := append(dashboardQueries(t), `sum(up{job="thresh"}) == 5`)
-	for _, metric := range regexp.MustCompile(`thresh_\w+`).FindAllString(read(t, "../prometheus/alerts.yml"), -1) {
-		queries = append(queries, metric)
-	}
+	queries = append(queries, regexp.MustCompile(`thresh_\w+`).FindAllString(read(t, "../prometheus/alerts.yml"), -1)...)
 	deadline := time.After(90 * time.Second)
 	for number := 30; len(queries) > 0; number++ {
 		traffic(number)

@@ -67,7 +67,7 @@ func TestComposeAcceptsItsFile(t *testing.T) {
 	}
 }
 
-// Kubernetes cannot be run here, so its containers are held against those of Compose, which are.
+// No test runs Kubernetes, so its containers are held against those of Compose, which are run.
 func TestKubernetesRunsWhatComposeRuns(t *testing.T) {
 	services, err := readCompose("../../docker-compose.yml")
 	check(t, err)
@@ -89,11 +89,11 @@ func TestKubernetesRunsWhatComposeRuns(t *testing.T) {
 				}
 			}
 		}
-		if err := manifests.Decode(&manifest); errors.Is(err, io.EOF) {
+		err := manifests.Decode(&manifest)
+		if errors.Is(err, io.EOF) {
 			break
-		} else {
-			check(t, err)
 		}
+		check(t, err)
 		for _, container := range manifest.Spec.Template.Spec.Containers {
 			name := manifest.Metadata.Name
 			twin, environment := services[twins[name]], map[string]string{"NATS_NAME": "nats-0"}

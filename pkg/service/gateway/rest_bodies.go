@@ -10,6 +10,7 @@ import (
 	"net/http"
 	"net/url"
 	"os"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -115,7 +116,7 @@ func rawInput(r *http.Request, body []byte, query url.Values) (*threshv1.Input, 
 	case "multipart/form-data":
 		return nil, fault.New(fault.BadRequest, "send the document itself as the body, as curl --data-binary @FILE does, not a form")
 	case "", "application/x-www-form-urlencoded": // what curl says when it is told nothing
-		if !query.Has("filename") && bytes.HasPrefix(trimStart(body), []byte("{")) {
+		if !query.Has("filename") && objectsAhead.Match(trimStart(body)) {
 			return nil, nil
 		}
 		contentType = ""
@@ -135,15 +136,21 @@ func rawInput(r *http.Request, body []byte, query url.Values) (*threshv1.Input, 
 	return input, nil
 }
 
+// objectsAhead matches the start of a JSON object, or of a list of them.
+var objectsAhead = regexp.MustCompile(`^(\[\s*)?\{`)
+
 func trimStart(body []byte) []byte { return bytes.TrimLeft(body, "\ufeff \t\r\n") }
 
 // parseBatch reads a whole request, which is an object with the given key, or else its items
-// alone: one, or several as JSON Lines.
+// alone: one, a list, or JSON Lines.
 func parseBatch[Item any, Message interface {
 	*Item
 	proto.Message
 }](body []byte, request proto.Message, key string, items *[]Message, broken fault.Reason) error {
 	body = bytes.TrimPrefix(body, []byte("\ufeff"))
+	if bytes.HasPrefix(trimStart(body), []byte("[")) {
+		return wire.UnmarshalJSON(fmt.Appendf(nil, "{%q:%s}", key, body), request)
+	}
 	decoder := json.NewDecoder(bytes.NewReader(body))
 	for {
 		rest := trimStart(body[decoder.InputOffset():])

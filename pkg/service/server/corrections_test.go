@@ -16,7 +16,7 @@ import (
 
 func TestACorrectionSticksAndUndoLeavesNoTrace(t *testing.T) {
 	s := startTaught(t)
-	before, input := s.digests("talks"), wire.InputOf(talk(40))
+	before, input := s.digests(), wire.InputOf(talk(40))
 	guess := filler(s.process("talks", input)["talk-40"], "speaker")
 	s.teach("talks", &threshv1.Correction{Id: "talk-40", Values: map[string]*threshv1.Texts{"speaker": {Texts: []string{"welcome"}}}})
 	check := func(speaker string, corrected bool) {
@@ -27,7 +27,7 @@ func TestACorrectionSticksAndUndoLeavesNoTrace(t *testing.T) {
 				t.Errorf("want %s, corrected %v; got %v", speaker, corrected, got)
 			}
 		}
-		if (s.digests("talks") != before) != corrected {
+		if (s.digests() != before) != corrected {
 			t.Errorf("the weights should differ: %v", corrected)
 		}
 	}
@@ -40,7 +40,7 @@ func TestTheQueueIsRescoredAndLosesWhatIsCorrected(t *testing.T) {
 	s := start(t)
 	s.create("talks", "speaker", "room")
 	s.process("talks", wire.InputOf(talk(0)), wire.InputOf(talk(40)), wire.InputOf(talk(41)), &threshv1.Input{Id: "odd", Text: "Speaker: to be named\nRoom 4 or 5"})
-	version := s.teach("talks", talks(0, 30)...).GetVersion()
+	version := s.teach("talks", talks(30)...).GetVersion()
 	queue := must(s.api.ReviewQueue(s.ctx, &threshv1.ReviewQueueRequest{Model: "talks", Limit: 2}))(t)
 	byDoubt := func(a, b *threshv1.Result) int { return cmp.Compare(b.GetDoubt(), a.GetDoubt()) }
 	if queue.GetWaiting() != 3 || len(queue.GetResults()) != 2 || !slices.IsSortedFunc(queue.GetResults(), byDoubt) {
@@ -59,7 +59,7 @@ func TestAnExportRestoresTheModelOnAnEmptyServer(t *testing.T) {
 	empty := start(t)
 	empty.ok("POST /v1/models", `{"model":"talks",`+settings[1:])
 	empty.ok("POST /v1/models/talks/corrections?wait", export)
-	if got, want := empty.digests("talks"), s.digests("talks"); got != want {
+	if got, want := empty.digests(), s.digests(); got != want {
 		t.Errorf("restored %s, want %s", got, want)
 	}
 }
@@ -67,14 +67,14 @@ func TestAnExportRestoresTheModelOnAnEmptyServer(t *testing.T) {
 func TestARestartKeepsWeightsAndResults(t *testing.T) {
 	data := t.TempDir()
 	s := startTaught(t, func(c *server.Config) { c.Data = data })
-	want := s.digests("talks")
+	want := s.digests()
 	s.ok("POST /v1/models/talks/documents?id=m1", sampleMail)
 	if _, err := server.Start(s.ctx, server.Config{Data: data}); err == nil || !strings.Contains(err.Error(), "in use") {
 		t.Errorf("a second server in the folder: %v", err)
 	}
 	must(0, s.Stop())(t)
 	s = start(t, func(c *server.Config) { c.Data, c.Shards = data, 2 })
-	if got := s.digests("talks"); got != want {
+	if got := s.digests(); got != want {
 		t.Errorf("got %s, want %s", got, want)
 	}
 	if got := filler(s.await("talks", "m1")["m1"], "speaker"); got != "Zora Quill" {
@@ -84,7 +84,7 @@ func TestARestartKeepsWeightsAndResults(t *testing.T) {
 
 func TestForgetLeavesTheTextInNoInterface(t *testing.T) {
 	s := startTaught(t)
-	before, js := s.digests("talks"), s.jetStream()
+	before, js := s.digests(), s.jetStream()
 	s.ok("POST /v1/models/talks/documents?id=private", sampleMail)
 	s.await("talks", "private")
 	must(js.Publish(s.ctx, "thresh.corrections.talks", []byte(`{"id":"private","values":{"speaker":["Zora Quill"]}}`)))(t)
@@ -122,7 +122,7 @@ func TestForgetLeavesTheTextInNoInterface(t *testing.T) {
 		t.Error("there is no tombstone")
 	}
 	must(s.api.GetModel(s.ctx, &threshv1.GetModelRequest{Model: "talks", MinVersion: version}))(t)
-	if got := s.digests("talks"); got != before {
+	if got := s.digests(); got != before {
 		t.Errorf("the weights are %s, and were %s", got, before)
 	}
 }

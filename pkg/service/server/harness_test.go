@@ -176,15 +176,15 @@ func (s *site) extractAll(model string, inputs []*threshv1.Input) (responses []*
 	}
 }
 
-// digests identify a model's live weights.
-func (s *site) digests(model string) string {
+// digests identify the live weights of the model talks.
+func (s *site) digests() string {
 	s.t.Helper()
 	var all []string
-	for _, quality := range must(s.api.GetModel(s.ctx, &threshv1.GetModelRequest{Model: model}))(s.t).GetModel().GetQuality() {
+	for _, quality := range must(s.api.GetModel(s.ctx, &threshv1.GetModelRequest{Model: "talks"}))(s.t).GetModel().GetQuality() {
 		all = append(all, quality.GetSlot()+":"+quality.GetDigest())
 	}
 	if len(all) == 0 {
-		s.t.Fatalf("%s has no weights", model)
+		s.t.Fatal("there are no weights")
 	}
 	return strings.Join(all, " ")
 }
@@ -222,8 +222,8 @@ func talk(number int) *threshv1.Correction {
 	}
 }
 
-func talks(from, to int) (all []*threshv1.Correction) {
-	for number := from; number < to; number++ {
+func talks(count int) (all []*threshv1.Correction) {
+	for number := range count {
 		all = append(all, talk(number))
 	}
 	return all
@@ -234,6 +234,6 @@ func startTaught(t testing.TB, changes ...func(*server.Config)) *site {
 	t.Helper()
 	s := start(t, changes...)
 	s.create("talks", "speaker", "room")
-	s.teach("talks", talks(0, 30)...)
+	s.teach("talks", talks(30)...)
 	return s
 }

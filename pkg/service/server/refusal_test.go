@@ -189,7 +189,7 @@ func TestOverloadIsRefusedAndStreamsLeaveRoomForCalls(t *testing.T) {
 func TestWaitingForAShardThatIsDownTimesOut(t *testing.T) {
 	first := start(t, func(c *server.Config) { c.Roles = []string{server.Gateway} })
 	first.create("talks", "speaker", "room")
-	version := must(first.api.Correct(first.ctx, &threshv1.CorrectRequest{Model: "talks", Corrections: talks(0, 30)}))(t).GetVersion()
+	version := must(first.api.Correct(first.ctx, &threshv1.CorrectRequest{Model: "talks", Corrections: talks(30)}))(t).GetVersion()
 	impatient := start(t, func(c *server.Config) {
 		c.NATS, c.Roles, c.Limits.Time = first.NATSURL(), []string{server.Gateway}, 300*time.Millisecond
 	})

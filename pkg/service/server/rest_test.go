@@ -6,12 +6,16 @@ import (
 	"fmt"
 	"io"
 	"net/http"
+	"os"
+	"os/exec"
+	"path/filepath"
 	"strings"
 	"testing"
 
 	"github.com/getkin/kin-openapi/openapi3"
 
 	threshv1 "github.com/thresh-ie/thresh/api/thresh/v1"
+	"github.com/thresh-ie/thresh/internal/shared"
 	"github.com/thresh-ie/thresh/pkg/wire"
 )
 
@@ -31,7 +35,7 @@ func TestEveryRouteAnswersAsOpenAPISays(t *testing.T) {
 		}
 	}
 	called := map[*openapi3.Operation]bool{}
-	call := func(route, body, want string) string {
+	call := func(route, body, want string) {
 		t.Helper()
 		verb, path, _ := strings.Cut(route, " ")
 		path, _, _ = strings.Cut(path, "?")
@@ -59,7 +63,6 @@ func TestEveryRouteAnswersAsOpenAPISays(t *testing.T) {
 		if body != "" {
 			conforms(operation.RequestBody.Value.Content.Get("application/json"), body)
 		}
-		return got.body
 	}
 	const talks = " /v1/models/talks"
 	input := fmt.Sprintf(`{"id":"a/b c","text":%q,"meta":{"ticket":41}}`, talk(40).GetText())
@@ -117,6 +120,8 @@ func TestBodiesAsCurlSendsThem(t *testing.T) {
 		{"/documents?id=m2&meta=%7B%22n%22:1%7D", "message/rfc822", sampleMail, `{"ids":["m2"]}`},
 		{"/documents", form, "{\n  \"id\": \"m3\",\n  \"text\": \"x\"\n}\n", `{"ids":["m3"]}`},
 		{"/documents", "application/x-ndjson", "\ufeff" + line(50) + "\r\n\r\n" + line(51), `{"ids":["talk-50","talk-51"]}`},
+		{"/documents", form, "[ " + line(55) + "," + line(56) + "]", `{"ids":["talk-55","talk-56"]}`},
+		{"/extract", form, "[list] A talk", `"text":"[list] A talk"`},
 		{"/corrections?dry_run", form, line(52), `"id":"talk-52"`},
 		{"/corrections?wait=true", form, line(53) + "\n" + line(54) + "\n", `"id":"talk-54"`},
 	} {
@@ -129,6 +134,22 @@ func TestBodiesAsCurlSendsThem(t *testing.T) {
 	}
 	if got := s.ok("GET /v1/models/talks", ""); !strings.Contains(got, `"corrections":32`) {
 		t.Errorf("the dry run taught, or the others did not: %s", got)
+	}
+}
+
+func TestTheManualsCurlCommands(t *testing.T) {
+	if _, err := exec.LookPath("curl"); err != nil {
+		shared.Skip(t, "curl is not installed")
+	}
+	s, folder := start(t), t.TempDir()
+	_, script, _ := strings.Cut(string(must(os.ReadFile("../../../docs/api.md"))(t)), "```sh\n")
+	script, _, _ = strings.Cut(script, "```")
+	must(0, os.WriteFile(filepath.Join(folder, "mail.eml"), []byte(sampleMail), 0o600))(t)
+	script = strings.NewReplacer("http://127.0.0.1:7421", s.url, "\ncurl", "\ncurl -sSf --noproxy 127.0.0.1").Replace(script)
+	command := exec.CommandContext(s.ctx, "sh", "-ec", script)
+	command.Dir = folder
+	if output, err := command.CombinedOutput(); err != nil || !strings.Contains(string(output), `"speaker":{"text":"Omar Lind"`) {
+		t.Errorf("%v\n%s", err, output)
 	}
 }
 

@@ -173,7 +173,7 @@ func TestMutualTLSGuardsEveryPort(t *testing.T) {
 	// Another process joins over NATS with mutual TLS, and gets weights from the first one's shard.
 	s := visit(t, running, trusted)
 	s.create("talks", "speaker", "room")
-	s.teach("talks", talks(0, 5)...)
+	s.teach("talks", talks(5)...)
 	second := start(t, func(c *server.Config) {
 		c.NATS, c.Roles = running.NATSURL(), []string{server.Gateway}
 		c.NATSAccess = server.NATSAccess{CA: authority.Certificate, Certificate: client.Certificate, Key: client.Key}
