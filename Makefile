@@ -52,3 +52,12 @@ clean:
 cluster:
 	go build -o bin/ ./deploy/cluster
 	bin/cluster
+
+# These need the corpora: see docs/papers.md.
+SHARED ?= $(or $(THRESH_SHARED),../shared)
+.PHONY: papers tagger
+papers:
+	go run ./bench/papers -curve docs/papers.svg
+
+tagger:
+	go run ./internal/traintagger $(SHARED)/data/ewt.train.tsv pkg/text/english

@@ -27,8 +27,8 @@ type BoundarySettings struct {
 // DefaultBoundarySettings returns the settings that a recipe starts from.
 func DefaultBoundarySettings() BoundarySettings {
 	return BoundarySettings{
-		Balanced:       winnow.Balanced{Rate: 0.1, Damping: 0.1, Slack: 0.02},
-		PositiveMargin: 3, NegativeMargin: 1, Lookahead: 10, Rehearsals: 2, MaxFeatures: 500_000,
+		Balanced:       winnow.Balanced{Rate: 0.1, Damping: 0.03, Slack: 0.02},
+		PositiveMargin: 2, NegativeMargin: 1.5, Lookahead: 10, Rehearsals: 2, MaxFeatures: 500_000,
 	}
 }
 

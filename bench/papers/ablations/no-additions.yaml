@@ -1,0 +1,3 @@
+# Only the features that the paper lists.
+extends: tie
+groups: {spacing: [], head_class: []}

@@ -1,0 +1,2 @@
+extends: tie
+learner: {window: 1}

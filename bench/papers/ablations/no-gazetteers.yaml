@@ -1,0 +1,2 @@
+extends: tie
+omit: [dictionary, census, street, title]

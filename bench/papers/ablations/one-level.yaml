@@ -1,0 +1,2 @@
+extends: boundary
+learner: {lookahead: 0}
