@@ -51,11 +51,18 @@ func (e *expression) UnmarshalYAML(node *yaml.Node) error {
 type entries []string
 
 func (e *entries) UnmarshalYAML(node *yaml.Node) error {
-	if node.Kind == yaml.ScalarNode {
-		*e = strings.Split(node.Value, "\n")
-		return nil
+	list := strings.Split(node.Value, "\n")
+	if node.Kind != yaml.ScalarNode {
+		if err := node.Decode(&list); err != nil {
+			return err
+		}
 	}
-	return node.Decode((*[]string)(e))
+	for _, entry := range list {
+		if entry = strings.TrimSpace(entry); entry != "" {
+			*e = append(*e, entry)
+		}
+	}
+	return nil
 }
 
 // readFile decodes a recipe, and merges it into the one that it extends.

@@ -28,6 +28,7 @@ type tieWorkspace struct {
 
 	block             run // the tokens that are in lists
 	nodes             []graph.Node
+	latest            [1]graph.Node // filler
 	byToken, byFiller feature.Sensed
 	lists             feature.Lists
 
@@ -66,7 +67,8 @@ func (w *tieWorkspace) rewind() {
 
 func (w *tieWorkspace) senseFillers() {
 	w.fillers.Describe(w.graph, w.found)
-	w.filler.Run(&w.byFiller, w.graph, append(w.nodes[:0], graph.Node(len(w.found))))
+	w.latest[0] = graph.Node(len(w.found))
+	w.filler.Run(&w.byFiller, w.graph, w.latest[:])
 	w.byFiller.ZeroAbsent()
 	w.list = appendPresent(w.list[:0], w.byFiller.Keys)
 	w.fillerItems = len(w.list)
