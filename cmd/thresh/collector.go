@@ -10,15 +10,16 @@ import (
 	"github.com/thresh-ie/thresh/pkg/service/bus"
 )
 
-// How far the heap may grow past what is live before the next collection: the more of the two.
+// Between collections the heap may grow by what is live, less bufferBytes, and at least by
+// headroomBytes.
 const (
-	headroomBytes   = 64 << 20
-	headroomPercent = 40
+	headroomBytes = 64 << 20
+	bufferBytes   = 96 << 20 // about what JetStream and the weights take, which costs nothing to scan
 )
 
 // paceCollector steers the garbage collector until ctx ends, unless GOGC is set. No fixed
 // percentage suits a server: a small heap would be collected every few milliseconds, and a
-// large one, which is mostly weights and JetStream's buffers, would be doubled for little gain.
+// busy one, which is mostly buffers, would be doubled for no gain.
 func paceCollector(ctx context.Context) {
 	if os.Getenv("GOGC") != "" {
 		return
@@ -27,8 +28,8 @@ func paceCollector(ctx context.Context) {
 	live := []metrics.Sample{{Name: "/gc/heap/live:bytes"}}
 	for current := 100; bus.Pause(ctx, 200*time.Millisecond); {
 		metrics.Read(live)
-		bytes := max(live[0].Value.Uint64(), headroomBytes/4)
-		if percent := max(int(100*headroomBytes/bytes)/10*10, headroomPercent); percent != current {
+		bytes := max(int64(live[0].Value.Uint64()), headroomBytes/4)
+		if percent := int(100*max(headroomBytes, bytes-bufferBytes)/bytes) / 5 * 5; percent != current {
 			debug.SetGCPercent(percent) // it stops the world for a moment, hence the rounding
 			current = percent
 		}
