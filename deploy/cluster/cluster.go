@@ -105,6 +105,7 @@ func (c *cluster) launch(name, image, program string, s service) error {
 	}
 	defer log.Close()
 	command := exec.Command(program)
+	command.SysProcAttr = childAttributes()
 	command.Stdout, command.Stderr, command.Env = log, log, []string{} // as in a container, nothing is inherited
 	for _, argument := range s.Command {
 		command.Args = append(command.Args, translate(argument))
