@@ -61,3 +61,9 @@ papers:
 
 tagger:
 	go run ./internal/traintagger $(SHARED)/data/ewt.train.tsv pkg/text/english
+
+# The figures of docs/performance.md, which says how to install the peers. Choose rows with ONLY=REGEXP.
+PYTHON ?= python3
+.PHONY: bench
+bench: build
+	go run ./bench/speed -python '$(PYTHON)' -only '$(ONLY)'

@@ -1,0 +1,174 @@
+package main
+
+import (
+	"bytes"
+	"fmt"
+	"io"
+	"iter"
+	"net/http"
+	"os"
+	"path/filepath"
+	"time"
+
+	"github.com/nats-io/nats.go"
+	"github.com/nats-io/nats.go/jetstream"
+
+	threshv1 "github.com/thresh-ie/thresh/api/thresh/v1"
+	"github.com/thresh-ie/thresh/pkg/service/bus"
+	"github.com/thresh-ie/thresh/pkg/wire"
+)
+
+// An entrance sends a workload through one of the server's interfaces, checks that every result
+// came, and returns the cost of each input. Results hold their documents, as they do by default.
+type entrance func(s *server, model string, w workload) cost
+
+var entrances = []struct {
+	name string
+	send entrance
+}{
+	{"stream", bySubmit}, {"gRPC streaming", byStreaming}, {"gRPC unary", byUnary}, {"REST", byREST}, {"`thresh extract`", byCommand},
+}
+
+// bySubmit runs `thresh submit`, and ends when the last result is on disk.
+func bySubmit(s *server, model string, w workload) cost {
+	path := s.store(w)
+	defer os.RemoveAll(path)
+	return s.throughStream(w, func() { s.call(io.Discard, "submit", model, path) })
+}
+
+// byPublishing is bySubmit for a NATS client that pipelines single messages.
+func byPublishing(s *server, model string, w workload) cost {
+	const window = 256
+	return s.throughStream(w, func() {
+		pending := make([]jetstream.PubAckFuture, len(w.inputs))
+		for i := range len(pending) + window {
+			if i < len(pending) {
+				message := &nats.Msg{Subject: bus.DocumentsSubject(model), Data: []byte(w.inputs[i].GetText())}
+				pending[i] = must(s.js.PublishMsgAsync(message))
+			}
+			if i >= window {
+				select {
+				case <-pending[i-window].Ok():
+				case err := <-pending[i-window].Err():
+					check(err)
+				case <-s.ctx.Done():
+					check(s.ctx.Err())
+				}
+			}
+		}
+	})
+}
+
+func (s *server) throughStream(w workload, send func()) cost {
+	const patience = time.Minute
+	stream := must(s.js.Stream(s.ctx, bus.ResultsStream))
+	before := stream.CachedInfo().State.LastSeq
+	return s.timedResults(w, func() (stored int) {
+		send()
+		for progress := time.Now(); stored < w.results && time.Since(progress) < patience; {
+			time.Sleep(2 * time.Millisecond)
+			if now := int(must(stream.Info(s.ctx)).State.LastSeq - before); now > stored {
+				stored, progress = now, time.Now()
+			}
+		}
+		return stored
+	})
+}
+
+func byStreaming(s *server, model string, w workload) cost {
+	return s.timedResults(w, func() (results int) {
+		for _, err := range s.client.Model(model).ExtractAll(s.ctx, w.placed()) {
+			check(err)
+			results++
+		}
+		return results
+	})
+}
+
+// byUnary has one caller, as byREST does.
+func byUnary(s *server, model string, w workload) cost {
+	return s.timedResults(w, func() (results int) {
+		for _, input := range w.inputs {
+			results += len(must(s.client.Model(model).Extract(s.ctx, input)))
+		}
+		return results
+	})
+}
+
+// byREST reads each reply, and does not parse it.
+func byREST(s *server, model string, w workload) cost {
+	var reply bytes.Buffer
+	return s.timedResults(w, func() (results int) {
+		for _, input := range w.inputs {
+			body, contentType := input.GetContent(), input.GetContentType()
+			if body == nil {
+				body, contentType = wire.AppendJSON(nil, input), "application/json"
+			}
+			s.post("/v1/models/"+model+"/extract", contentType, body, &reply)
+			results += bytes.Count(reply.Bytes(), []byte(`"content_hash":`))
+		}
+		return results
+	})
+}
+
+func (s *server) post(path, contentType string, body []byte, reply *bytes.Buffer) {
+	request := must(http.NewRequestWithContext(s.ctx, http.MethodPost, s.addresses.HTTP+path, bytes.NewReader(body)))
+	request.Header.Set("Content-Type", contentType)
+	response, err := http.DefaultClient.Do(request)
+	check(err)
+	defer response.Body.Close()
+	reply.Reset()
+	must(reply.ReadFrom(response.Body))
+	if response.StatusCode != http.StatusOK {
+		check(fmt.Errorf("%s: %s: %s", path, response.Status, reply))
+	}
+}
+
+// byCommand runs `thresh extract` once for all of the inputs.
+func byCommand(s *server, model string, w workload) cost {
+	path := s.store(w)
+	defer os.RemoveAll(path)
+	return s.timedResults(w, func() int {
+		var lines lineCounter
+		s.call(&lines, "extract", model, path)
+		return int(lines)
+	})
+}
+
+type lineCounter int
+
+func (c *lineCounter) Write(data []byte) (int, error) {
+	*c += lineCounter(bytes.Count(data, []byte{'\n'}))
+	return len(data), nil
+}
+
+// timedResults times work, which counts the results that it got.
+func (s *server) timedResults(w workload, work func() int) cost {
+	return timed(len(w.inputs), func() {
+		if got := work(); got != w.results {
+			check(fmt.Errorf("%d inputs gave %d results, and not %d", len(w.inputs), got, w.results))
+		}
+	}, s)
+}
+
+// store writes texts as one JSON Lines file, and raw content as a folder of files.
+func (s *server) store(w workload) (path string) {
+	if w.inputs[0].GetContent() == nil {
+		return writeLines(s.folder, w.inputs)
+	}
+	path = must(os.MkdirTemp(s.folder, "inputs-"))
+	for _, input := range w.inputs {
+		check(os.WriteFile(filepath.Join(path, input.GetFilename()), input.GetContent(), 0o600))
+	}
+	return path
+}
+
+func (w workload) placed() iter.Seq2[string, *threshv1.Input] {
+	return func(yield func(string, *threshv1.Input) bool) {
+		for _, input := range w.inputs {
+			if !yield(input.GetId(), input) {
+				return
+			}
+		}
+	}
+}

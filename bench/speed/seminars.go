@@ -1,0 +1,192 @@
+package main
+
+import (
+	"bufio"
+	"cmp"
+	"encoding/json"
+	"fmt"
+	"maps"
+	"math/rand/v2"
+	"os"
+	"regexp"
+	"slices"
+	"strings"
+
+	"google.golang.org/protobuf/proto"
+
+	threshv1 "github.com/thresh-ie/thresh/api/thresh/v1"
+	"github.com/thresh-ie/thresh/internal/shared"
+	"github.com/thresh-ie/thresh/pkg/corpus"
+	"github.com/thresh-ie/thresh/pkg/text/document"
+	"github.com/thresh-ie/thresh/pkg/wire"
+)
+
+// seminarsTrained is how many seminars are taught. The rest are extracted from.
+const seminarsTrained = 243
+
+var wordPattern = regexp.MustCompile(`[A-Za-z]+`)
+
+// seminars is the corpus in its first order, and the source of as many more as a row needs.
+type seminars struct {
+	train, test []*threshv1.Correction
+
+	// The words of each document that a respelling changes. In a test document they are those
+	// that no training document has; in a training document, those that no other one has.
+	rare map[*threshv1.Correction][][]int
+	made int // documents made so far; no two get the same number
+}
+
+func loadSeminars() *seminars {
+	file := must(os.Open(must(shared.Find("data", "seminars.jsonl"))))
+	defer file.Close()
+	byID := map[string]*threshv1.Correction{}
+	for record, err := range corpus.Corrections(file, file.Name()) {
+		check(err)
+		byID[record.Correction.GetId()] = record.Correction
+	}
+	var orders [][]string
+	check(json.Unmarshal(must(os.ReadFile(must(shared.Find("data", "seminars.orders.json")))), &orders))
+	var all []*threshv1.Correction
+	for _, id := range orders[0] {
+		all = append(all, byID[id])
+	}
+	return newSeminars(all[:seminarsTrained], all[seminarsTrained:])
+}
+
+func newSeminars(train, test []*threshv1.Correction) *seminars {
+	s := &seminars{train: train, test: test, rare: map[*threshv1.Correction][][]int{}}
+	documents := map[string]int{}
+	for _, c := range train {
+		for word := range countWords(c.GetText()) {
+			documents[word]++
+		}
+	}
+	for most, half := range [][]*threshv1.Correction{test, train} {
+		for _, c := range half {
+			s.rare[c] = slices.DeleteFunc(wordPattern.FindAllStringIndex(c.GetText(), -1), func(at []int) bool {
+				return documents[strings.ToLower(c.GetText()[at[0]:at[1]])] > most
+			})
+		}
+	}
+	return s
+}
+
+func countWords(text string) map[string]int {
+	counts := map[string]int{}
+	for _, word := range wordPattern.FindAllString(text, -1) {
+		counts[strings.ToLower(word)]++
+	}
+	return counts
+}
+
+// wording says how a copy of a seminar differs from the copies before it.
+type wording bool
+
+const (
+	repeated wording = false // only in its id and in a last line, so that the stream does not skip it
+	unseen   wording = true  // also in its rare words, so that each round of copies is like a first pass
+)
+
+// copies makes labelled documents from a half of the corpus.
+func (s *seminars) copies(half []*threshv1.Correction, count int, words wording) []*threshv1.Correction {
+	made := make([]*threshv1.Correction, count)
+	for i := range made {
+		original := half[s.made%len(half)]
+		text := []byte(original.GetText())
+		if words == unseen {
+			respell(text, s.rare[original], s.made/len(half))
+		}
+		made[i] = &threshv1.Correction{
+			Id: fmt.Sprint("copy-", s.made), Text: string(fmt.Appendf(text, "\nRef %d\n", s.made)),
+			Spans: original.GetSpans(), NoSpans: original.GetNoSpans(),
+		}
+		s.made++
+	}
+	return made
+}
+
+// respell swaps the letters of some words by a cipher of the round's own. Case and offsets stay.
+func respell(text []byte, words [][]int, round int) {
+	const lowerCase = 'a' - 'A'
+	cipher := rand.New(rand.NewPCG(uint64(round), 0)).Perm(26)
+	for _, at := range words {
+		for i := at[0]; i < at[1]; i++ {
+			text[i] = 'A' + byte(cipher[text[i]&^lowerCase-'A']) | text[i]&lowerCase
+		}
+	}
+}
+
+// inputs makes documents to extract from.
+func (s *seminars) inputs(count int, words wording) workload {
+	w := workload{results: count}
+	for _, c := range s.copies(s.test, count, words) {
+		w.inputs = append(w.inputs, &threshv1.Input{Id: c.GetId(), Text: c.GetText()})
+	}
+	return w
+}
+
+// course is a model's settings, and what it is taught.
+type course struct {
+	settings *threshv1.Settings
+	lessons  []*threshv1.Correction
+}
+
+func (s *seminars) course() course {
+	slots := []*threshv1.Slot{{Name: "etime"}, {Name: "location"}, {Name: "speaker"}, {Name: "stime"}}
+	return course{&threshv1.Settings{Slots: slots}, s.train}
+}
+
+// longCourse fills the training half up with copies.
+func (s *seminars) longCourse(lessons int) course {
+	c := s.course()
+	c.lessons = slices.Concat(s.train, s.copies(s.train, lessons-len(s.train), unseen))
+	return c
+}
+
+// wideCourse adds slots to the corpus's four. Each is filled by the word that follows its cue.
+func (s *seminars) wideCourse(slots int) course {
+	c := s.course()
+	cues := s.cues()[:slots-len(c.settings.Slots)]
+	for _, cue := range cues {
+		c.settings.Slots = append(c.settings.Slots, &threshv1.Slot{Name: "after_" + cue})
+	}
+	c.lessons = nil
+	for _, original := range s.train {
+		lesson := proto.CloneOf(original)
+		words, offsets := wordPattern.FindAllStringIndex(lesson.Text, -1), document.NewOffsets(lesson.Text)
+		for i := 1; i < len(words); i++ {
+			cue := strings.ToLower(lesson.Text[words[i-1][0]:words[i-1][1]])
+			start, end := int32(offsets.Point(words[i][0])), int32(offsets.Point(words[i][1]))
+			crosses := func(span *threshv1.Span) bool { return span.Start < end && start < span.End }
+			if slices.Contains(cues, cue) && !slices.ContainsFunc(original.Spans, crosses) {
+				lesson.Spans, lesson.NoSpans = append(lesson.Spans, &threshv1.Span{Label: "after_" + cue, Start: start, End: end}), false
+			}
+		}
+		c.lessons = append(c.lessons, lesson)
+	}
+	return c
+}
+
+// cues ranks words by how often they occur once in a document, as a field's name does, and not several times.
+func (s *seminars) cues() []string {
+	merit := map[string]int{}
+	for _, c := range s.train {
+		for word, count := range countWords(c.GetText()) {
+			merit[word] += 2 - count
+		}
+	}
+	return slices.SortedFunc(maps.Keys(merit), func(a, b string) int { return cmp.Or(merit[b]-merit[a], strings.Compare(a, b)) })
+}
+
+// writeLines writes a new JSON Lines file in a folder, and returns its path.
+func writeLines[M proto.Message](folder string, messages []M) string {
+	file := must(os.CreateTemp(folder, "*.jsonl"))
+	defer file.Close()
+	out := bufio.NewWriter(file)
+	for _, message := range messages {
+		must(out.Write(append(wire.AppendJSON(out.AvailableBuffer(), message), '\n')))
+	}
+	check(out.Flush())
+	check(file.Sync()) // or the server's next sync would pay for it
+	return file.Name()
+}

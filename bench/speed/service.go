@@ -1,0 +1,188 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"time"
+
+	"golang.org/x/sync/errgroup"
+	"google.golang.org/grpc"
+	"google.golang.org/grpc/credentials/insecure"
+	"google.golang.org/grpc/health/grpc_health_v1"
+
+	threshv1 "github.com/thresh-ie/thresh/api/thresh/v1"
+)
+
+// This file measures a server. Each experiment has a new one, unless it is a method of one.
+
+const (
+	flood                = 10_000 // documents in a run that measures a rate
+	correctionsPerSecond = 50
+	mostWaiting          = 200 // corrections that are not yet live; a server takes 256 calls at once
+)
+
+// throughput returns the cost of each seminar in a flood.
+func (b *bench) throughput(send entrance, documents int, words wording) cost {
+	s := b.seminarServer()
+	defer s.close()
+	send(s, seminarModel, b.seminars.inputs(len(b.seminars.test), words))
+	return b.typical(func() cost { return send(s, seminarModel, b.seminars.inputs(documents, words)) })
+}
+
+// emptyPipeline is throughput with a model that has no slots, and so nothing to look for.
+func (b *bench) emptyPipeline(send entrance) cost {
+	s := b.newServer()
+	defer s.close()
+	must(s.client.Model("empty").Create(b.ctx, &threshv1.Settings{}))
+	return b.typical(func() cost { return send(s, "empty", b.seminars.inputs(flood, repeated)) })
+}
+
+// calmAndCorrected returns the cost of each seminar on the stream, without corrections and with them.
+func (b *bench) calmAndCorrected(words wording) (calm, corrected cost) {
+	s := b.seminarServer()
+	defer s.close()
+	by := func(send entrance) func() cost {
+		return func() cost { return send(s, seminarModel, b.seminars.inputs(flood, words)) }
+	}
+	return b.inTurns(by(bySubmit), by(whileCorrecting(bySubmit)))
+}
+
+// whileCorrecting adds corrections at a steady rate, each in a call of its own. They are
+// copies of test seminars, so the model still makes mistakes on them, and its weights change.
+func whileCorrecting(send entrance) entrance {
+	return func(s *server, model string, w workload) cost {
+		lessons := s.seminars.copies(s.seminars.test, 60*correctionsPerSecond, unseen)
+		sending, stop := context.WithCancel(s.ctx)
+		defer stop()
+		var group errgroup.Group
+		group.SetLimit(mostWaiting)
+		skipped := 0
+		group.Go(func() error {
+			began := time.Now()
+			for i, lesson := range lessons {
+				select {
+				case <-sending.Done():
+					return nil
+				case <-time.After(time.Until(began.Add(time.Duration(i) * time.Second / correctionsPerSecond))):
+				}
+				if !group.TryGo(func() error {
+					_, err := s.client.Model(model).Teach(s.ctx, lesson)
+					return err
+				}) {
+					skipped++
+				}
+			}
+			return errors.New("a run outlasted its corrections")
+		})
+		c := send(s, model, w)
+		stop()
+		check(group.Wait())
+		if skipped > 0 {
+			check(fmt.Errorf("the server fell %d corrections behind, so the figure would mean nothing: is the machine busy?", mostWaiting+skipped))
+		}
+		return c
+	}
+}
+
+// calls is the median seconds of a unary call: one that does nothing, an extraction, and one
+// that leaves the document out of its reply.
+type calls struct{ empty, whole, bare float64 }
+
+func (b *bench) unaryCalls() calls {
+	s := b.seminarServer()
+	defer s.close()
+	connection := must(grpc.NewClient(s.addresses.GRPC, grpc.WithTransportCredentials(insecure.NewCredentials())))
+	defer connection.Close()
+	health, whole, bare := grpc_health_v1.NewHealthClient(connection), s.client.Model(seminarModel), s.client.Model(seminarModel)
+	bare.OmitDocument = true
+	var times [3][]float64
+	for range max(b.runs, 1) {
+		inputs := b.seminars.inputs(4*len(b.seminars.test), repeated).inputs
+		for kind, call := range []func(*threshv1.Input){
+			func(*threshv1.Input) { must(health.Check(b.ctx, &grpc_health_v1.HealthCheckRequest{})) },
+			func(input *threshv1.Input) { must(whole.Extract(b.ctx, input)) },
+			func(input *threshv1.Input) { must(bare.Extract(b.ctx, input)) },
+		} {
+			for _, input := range inputs {
+				times[kind] = append(times[kind], latency(func() { call(input) }))
+			}
+		}
+	}
+	return calls{median(times[0]), median(times[1]), median(times[2])}
+}
+
+// correctionUntilLive returns the median seconds of a call that waits for its one correction.
+func (b *bench) correctionUntilLive() float64 {
+	s := b.seminarServer()
+	defer s.close()
+	var times []float64
+	for _, c := range b.seminars.test {
+		times = append(times, latency(func() { must(s.client.Model(seminarModel).Teach(b.ctx, c)) }))
+	}
+	return median(times)
+}
+
+// teaching returns the cost of `thresh teach` on a new server.
+func (b *bench) teaching(c course) cost {
+	return b.typical(func() cost {
+		s := b.newServer()
+		defer s.close()
+		return s.teach(seminarModel, c)
+	})
+}
+
+// restart returns the cost from starting the process again until it has extracted with a model.
+func (s *server) restart(model string) cost {
+	version := must(s.client.Model(model).Get(s.ctx)).GetVersion()
+	return s.typical(func() cost {
+		s.halt()
+		return cost{wall: latency(func() {
+			s.start()
+			m := s.client.Model(model)
+			m.MinVersion = version
+			must(m.Extract(s.ctx, s.seminars.inputs(1, repeated).inputs[0]))
+		})}
+	})
+}
+
+// undo returns the cost of taking back the tenth last of a model's corrections, until that is live.
+func (s *server) undo(model string) cost {
+	return s.typical(func() cost {
+		receipts := must(s.client.Model(model).Teach(s.ctx, s.seminars.copies(s.seminars.test, 10, unseen)...))
+		request := &threshv1.UndoRequest{Model: model, CorrectionId: receipts[0].GetCorrectionId(), Wait: true}
+		return timed(1, func() { must(s.client.API.Undo(s.ctx, request)) }, s)
+	})
+}
+
+// footprint is what serving the seminar model takes, in seconds and bytes.
+type footprint struct{ ready, tables, idle, peak float64 }
+
+func (b *bench) footprint() (f footprint) {
+	s := b.seminarServer()
+	defer s.close()
+	f.ready = s.restart(seminarModel).wall
+	f.tables = float64(must(s.client.Model(seminarModel).Get(b.ctx)).GetTableBytes())
+	time.Sleep(time.Second)
+	f.idle, _ = memoryOf(s.pid())
+	for _, send := range []entrance{bySubmit, whileCorrecting(bySubmit), byStreaming} {
+		send(s, seminarModel, b.seminars.inputs(flood, unseen))
+	}
+	_, f.peak = memoryOf(s.pid())
+	return f
+}
+
+// oneSync returns the median seconds that the disk takes to append a seminar durably.
+func (b *bench) oneSync() float64 {
+	file := must(os.CreateTemp(b.folder, "sync-"))
+	defer file.Close()
+	var times []float64
+	for _, c := range b.seminars.test {
+		times = append(times, latency(func() {
+			must(file.WriteString(c.GetText()))
+			check(file.Sync())
+		}))
+	}
+	return median(times)
+}
