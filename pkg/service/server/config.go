@@ -13,6 +13,7 @@ import (
 	"github.com/thresh-ie/thresh/pkg/service/access"
 	"github.com/thresh-ie/thresh/pkg/service/bus"
 	"github.com/thresh-ie/thresh/pkg/service/gateway"
+	"github.com/thresh-ie/thresh/pkg/service/shard"
 	"github.com/thresh-ie/thresh/pkg/service/worker"
 )
 
@@ -25,9 +26,6 @@ const (
 
 // FreePort is the address of any free port on loopback.
 const FreePort = "127.0.0.1:0"
-
-// maxShards is far above any useful count, since a shard owns whole slots.
-const maxShards = 1024
 
 // Config describes one process. It needs Data or NATS; the rest has defaults.
 type Config struct {
@@ -92,8 +90,8 @@ func (c Config) check(guard *access.Guard) error {
 	}
 	a := c.NATSAccess
 	switch {
-	case c.Shards < 1 || c.Shards > maxShards:
-		return fmt.Errorf("the number of shards must be from 1 to %d", maxShards)
+	case c.Shards < 1 || c.Shards > shard.MaxCount:
+		return fmt.Errorf("the number of shards must be from 1 to %d", shard.MaxCount)
 	case c.ShardIndex != nil && (*c.ShardIndex < 0 || *c.ShardIndex >= c.Shards):
 		return fmt.Errorf("shards count from zero: of %d, the last is %d/%d", c.Shards, c.Shards-1, c.Shards)
 	case c.ShardIndex != nil && !c.plays(Shard):
