@@ -78,3 +78,14 @@ func TestFeedEdges(t *testing.T) {
 	equal(t, "text stays text", readOne(t, asFeed, `{"items":[{"id":"1","content_text":"a <b> c"}]}`).Text, "a <b> c")
 	equal(t, "a summary of its own", readOne(t, asFeed, `{"items":[{"id":"1","summary":"Short","content_html":"<p>Long"}]}`).Text, "Short\n\nLong")
 }
+
+func TestItemPastALimitLeavesTheRestOfItsFeed(t *testing.T) {
+	deep := "<title>Deep</title><description><![CDATA[" + strings.Repeat("<div>", 600) + "x]]></description>"
+	items, err := read.Read(read.Source{Content: []byte(rss(deep, "<description>It sails.</description>"))}, read.Options{})
+	if err != nil || len(items) != 2 {
+		t.Fatalf("got %d items, %v", len(items), err)
+	}
+	if first := items[0].Document; first.Text != "Title: Deep" || len(first.Warnings) != 1 || items[1].Document.Text != "It sails." {
+		t.Errorf("got %+v and %+v", first, items[1].Document)
+	}
+}

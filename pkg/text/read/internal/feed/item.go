@@ -50,16 +50,18 @@ func (c channel) item(index int) (*document.Document, error) {
 		})
 	}
 
-	content, err := body(item.Content, contentIsText(c.Feed, index), base)
-	if err != nil {
-		return nil, err
-	}
-	if summary := cmp.Or(item.Description, mediaDescription(item)); summary != item.Content {
-		lead, err := body(summary, false, base)
+	// One item past a limit must not cost the whole feed.
+	bodyOrWarning := func(text string, isText bool) *document.Document {
+		doc, err := body(text, isText, base)
 		if err != nil {
-			return nil, err
+			d.Warn("the item's text was left out: " + err.Error())
+			return &document.Document{}
 		}
-		if !repeats(content.Text, lead.Text) {
+		return doc
+	}
+	content := bodyOrWarning(item.Content, contentIsText(c.Feed, index))
+	if summary := cmp.Or(item.Description, mediaDescription(item)); summary != item.Content {
+		if lead := bodyOrWarning(summary, false); !repeats(content.Text, lead.Text) {
 			d.Gap(draft.Paragraph)
 			d.Append(lead)
 		}
