@@ -41,6 +41,8 @@ func Classify(err error) error {
 	case code == codeStoreFailed && strings.Contains(err.Error(), "maximum"),
 		code == codeAccountExceeded, code == codeServerExceeded, lacksStorage(err):
 		return fault.New(fault.Full, "the stream is full: %w", err)
+	case errors.Is(err, nats.ErrReconnectBufExceeded): // there is no such buffer
+		return fault.New(fault.Unavailable, "NATS is not connected")
 	}
 	return fault.New(fault.Unavailable, "JetStream is unavailable: %w", err)
 }

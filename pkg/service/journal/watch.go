@@ -15,6 +15,7 @@ import (
 
 const (
 	surveyInterval = time.Second
+	noticeDelay    = 20 * time.Millisecond // a notice that is on its way needs no survey
 	// A leader that was deposed may answer from the past, but not for this many surveys.
 	surveysBehind = 30
 )
@@ -62,7 +63,7 @@ func (j *Journal) keepUp(ctx context.Context) {
 			if behind++; behind == surveysBehind {
 				j.fail(fault.New(fault.BrokenLog, "the stream %s ends at %d, and had reached %d; restart Thresh to go on from what is left", bus.LogStream, info.State.LastSeq, heard))
 			}
-		case info.State.LastSeq > j.heardUpTo():
+		case info.State.LastSeq > heard && bus.Pause(ctx, noticeDelay) && info.State.LastSeq > j.heardUpTo():
 			err = j.survey(ctx)
 			fallthrough
 		default:

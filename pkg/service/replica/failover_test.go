@@ -232,7 +232,6 @@ func TestALostEndIsSeenFromTheSnapshots(t *testing.T) {
 	r.wantReason(err, fault.BrokenLog)
 
 	version = r.teach("talks", 5, 6)
-	r.until("the model is served again", func() bool { _, err := set.Get(r.ctx, "talks", version); return err == nil })
 	r.wantExact(set, "talks", version, version)
 }
 

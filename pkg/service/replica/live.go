@@ -97,6 +97,9 @@ func (l *live) promise(version uint64) bool {
 }
 
 func (l *live) hear(version uint64) {
+	if err := l.state.Load().err; err != nil && fault.ReasonOf(err) != fault.Unavailable {
+		l.change(func(s *state) { s.err = nil }) // the new entry may be the cure
+	}
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	if len(l.heard) < maxHeard && version > l.state.Load().version {

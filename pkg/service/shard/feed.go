@@ -49,6 +49,7 @@ type feed struct {
 	bytes    int       // of the deltas
 	wanted   bool      // a follower needs a snapshot
 	err      error     // why no more will come
+	errHead  uint64    // the log's head at that time; a later entry may be the cure
 	changed  chan struct{}
 }
 
@@ -92,10 +93,10 @@ func (f *feed) clear() {
 }
 
 // fail records why the fold has stopped, or with nil that it has not. It says whether that is news.
-func (f *feed) fail(err error) (news bool) {
+func (f *feed) fail(err error, head uint64) (news bool) {
 	f.change(func() {
 		news = err != nil && (f.err == nil || f.err.Error() != err.Error())
-		f.err = err
+		f.err, f.errHead = err, head
 	})
 	return news
 }
@@ -124,7 +125,10 @@ func (f *feed) next(at cursor, head uint64) (p *packet, changed <-chan struct{},
 		f.wanted = true
 		return nil, f.changed, true, nil
 	}
-	return nil, f.changed, f.version == 0 && at.version < head, f.err
+	if head <= f.errHead {
+		err = f.err
+	}
+	return nil, f.changed, f.version == 0 && at.version < head, err
 }
 
 func (p *packet) contradicts(at cursor) bool {

@@ -90,6 +90,7 @@ func (f *fold) run() {
 		case <-retry:
 		}
 		retry, save = nil, nil
+		head := f.shard.config.Journal.Known(f.name).Version
 		err := f.catchUp()
 		switch reason := fault.ReasonOf(err); {
 		case f.ctx.Err() != nil:
@@ -97,7 +98,7 @@ func (f *fold) run() {
 		case reason == fault.Unavailable:
 			f.logger.Warn("cannot read the log yet", zap.Error(err))
 			retry = time.After(retryPause)
-		case f.feed.fail(err) && reason != fault.UnknownModel:
+		case f.feed.fail(err, head) && reason != fault.UnknownModel:
 			f.logger.Error("cannot fold the log", zap.Error(err))
 		}
 		f.show(false, err)
