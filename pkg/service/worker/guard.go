@@ -3,6 +3,7 @@ package worker
 import (
 	"context"
 	"encoding/json"
+	"maps"
 	"slices"
 	"sync"
 	"time"
@@ -16,16 +17,21 @@ import (
 	"github.com/thresh-ie/thresh/pkg/service/scan"
 )
 
-// maxAttempts is how many recorded attempts may end in a worker's death: one with the message's
-// neighbours, and two alone.
-const maxAttempts = 3
+// A message's recorded attempts say in what company it is tried next: after a death with its
+// batch, in a small group; after a death in that, alone; and after two more, not at all.
+const (
+	afterBatch  = 1
+	maxAttempts = 4
+	groupSize   = 32
+)
 
 // guard finds the message that kills a worker in a way that cannot be recovered from, such as
 // running out of memory or stack.
 //
 // A new message is simply processed. One that may have been tried before has its attempt
-// recorded first, and the record is cleared if the worker lives. A message with an attempt on
-// record is processed while nothing else is, so that no neighbour takes the blame.
+// recorded first, and the record is cleared if the worker lives. Messages with an attempt on
+// record are processed while nothing else is, so that no other takes the blame. Most deaths have
+// other causes, which is why a group comes first: each try costs two synced writes.
 //
 // JetStream's count of deliveries cannot serve: it rises for a whole batch, and an embedded
 // server that dies with the worker forgets it.
@@ -34,70 +40,88 @@ type guard struct {
 	attempts *scan.Bucket
 	started  time.Time
 	alone    sync.RWMutex // held for reading during all guarded work
+
+	mu        sync.Mutex
+	uncleared map[string][]uint64 // by key: attempts that killed no one, and may still be on record
 }
 
 func newGuard(p *pipeline.Pipeline) *guard {
-	return &guard{Pipeline: p, attempts: scan.NewBucket(p.Bus, p.Bus.Attempts), started: time.Now()}
+	return &guard{Pipeline: p, attempts: scan.NewBucket(p.Bus, p.Bus.Attempts), started: time.Now(), uncleared: map[string][]uint64{}}
+}
+
+// trial is the guarded work on some deliveries, which it knows by their indexes.
+type trial struct {
+	*guard
+	stream     jetstream.Stream
+	model      string
+	deliveries []*queue.Delivery
+	work       func(i int) error
+	failures   []error
 }
 
 // run does work for each delivery, and returns each one's failure.
 func (g *guard) run(ctx context.Context, stream jetstream.Stream, name string, deliveries []*queue.Delivery, work func(i int) error) ([]error, error) {
-	failures := make([]error, len(deliveries))
-	try := func(i int) { failures[i] = g.Safely(func() error { return work(i) }) }
-	suspects, err := g.runTogether(ctx, stream, name, deliveries, try)
-	for _, i := range suspects {
-		if err != nil {
-			break
-		}
-		var deadly bool
-		if deadly, err = g.runAlone(ctx, stream, name, deliveries[i].Sequence, func() { try(i) }); deadly {
-			failures[i] = fault.New(fault.Crashed, "a worker died each time that it processed this message")
-		}
+	t := trial{g, stream, name, deliveries, work, make([]error, len(deliveries))}
+	rest := make([]int, len(deliveries))
+	for i := range rest {
+		rest[i] = i
 	}
-	return failures, err
-}
-
-// runTogether tries the deliveries that have no attempt on record, and returns the others.
-func (g *guard) runTogether(ctx context.Context, stream jetstream.Stream, name string, deliveries []*queue.Delivery, try func(i int)) (suspects []int, err error) {
-	g.alone.RLock()
-	defer g.alone.RUnlock()
-	var recorded []uint64
-	if slices.ContainsFunc(deliveries, func(d *queue.Delivery) bool { return d.Repeated || d.Stored.Before(g.started) }) {
-		err := g.change(ctx, stream, name, func(attempts map[uint64]int) {
-			suspects, recorded = nil, nil
-			for i, d := range deliveries {
-				if attempts[d.Sequence] > 0 {
-					suspects = append(suspects, i)
-				} else {
-					attempts[d.Sequence], recorded = 1, append(recorded, d.Sequence)
-				}
+	if !slices.ContainsFunc(deliveries, func(d *queue.Delivery) bool { return d.Repeated || d.Stored.Before(g.started) }) {
+		g.alone.RLock()
+		defer g.alone.RUnlock()
+		t.try(rest)
+		return t.failures, nil
+	}
+	for _, round := range []struct {
+		size, mostAttempts int
+		lock               sync.Locker
+	}{{len(rest), 0, g.alone.RLocker()}, {groupSize, afterBatch, &g.alone}, {1, maxAttempts - 1, &g.alone}} {
+		var suspects []int
+		for group := range slices.Chunk(rest, round.size) {
+			round.lock.Lock()
+			left, err := t.tryOnRecord(ctx, group, round.mostAttempts)
+			round.lock.Unlock()
+			if err != nil {
+				return nil, err
 			}
-		})
-		if err != nil {
-			return nil, err
+			suspects = append(suspects, left...)
 		}
+		rest = suspects
 	}
-	for i := range deliveries {
-		if _, suspect := slices.BinarySearch(suspects, i); !suspect {
-			try(i)
-		}
+	for _, i := range rest {
+		t.failures[i] = fault.New(fault.Crashed, "a worker died each time that it processed this message")
 	}
-	return suspects, g.close(ctx, stream, name, recorded...)
+	return t.failures, nil
 }
 
-func (g *guard) runAlone(ctx context.Context, stream jetstream.Stream, name string, sequence uint64, try func()) (deadly bool, err error) {
-	g.alone.Lock()
-	defer g.alone.Unlock()
-	err = g.change(ctx, stream, name, func(attempts map[uint64]int) {
-		if deadly = attempts[sequence] >= maxAttempts; !deadly {
-			attempts[sequence]++
+func (t trial) try(group []int) {
+	for _, i := range group {
+		t.failures[i] = t.Safely(func() error { return t.work(i) })
+	}
+}
+
+// tryOnRecord tries those of a group that have at most so many attempts, and returns the others.
+func (t trial) tryOnRecord(ctx context.Context, group []int, mostAttempts int) (left []int, err error) {
+	var chosen []int
+	var recorded []uint64
+	err = t.change(ctx, t.stream, t.model, func(attempts map[uint64]int) {
+		left, chosen, recorded = nil, nil, nil
+		for _, i := range group {
+			if sequence := t.deliveries[i].Sequence; attempts[sequence] > mostAttempts {
+				left = append(left, i)
+			} else {
+				attempts[sequence]++
+				chosen, recorded = append(chosen, i), append(recorded, sequence)
+			}
 		}
 	})
-	if deadly || err != nil {
-		return deadly, err
+	if err != nil {
+		t.clearLater(recordKey(t.stream, t.model), recorded) // the write may have landed
+		return nil, err
 	}
-	try()
-	return false, g.close(ctx, stream, name, sequence)
+	t.try(chosen)
+	_ = t.close(ctx, t.stream, t.model, recorded...) // the work is done, and the next change clears them
+	return left, nil
 }
 
 // close clears the record of messages.
@@ -105,21 +129,42 @@ func (g *guard) close(ctx context.Context, stream jetstream.Stream, name string,
 	if len(sequences) == 0 {
 		return nil
 	}
-	return g.change(ctx, stream, name, func(attempts map[uint64]int) {
-		for _, sequence := range sequences {
-			delete(attempts, sequence)
-		}
-	})
+	g.clearLater(recordKey(stream, name), sequences)
+	return g.change(ctx, stream, name, func(map[uint64]int) {})
 }
 
-// change edits the record of a model's messages on a stream: their attempts by sequence.
+func (g *guard) clearLater(key string, sequences []uint64) {
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	if len(sequences) > 0 {
+		g.uncleared[key] = append(g.uncleared[key], sequences...)
+	}
+}
+
+func recordKey(stream jetstream.Stream, name string) string { return bus.Identity(stream) + "." + name }
+
+// change edits the record of a model's messages on a stream: their attempts by sequence. It
+// first clears what waits to be, and what has been trimmed from the stream.
 func (g *guard) change(ctx context.Context, stream jetstream.Stream, name string, edit func(attempts map[uint64]int)) error {
-	return g.attempts.Change(ctx, bus.Identity(stream)+"."+name, func(value []byte, _ bool) ([]byte, error) {
+	key, first := recordKey(stream, name), stream.CachedInfo().State.FirstSeq
+	g.mu.Lock()
+	clearing := g.uncleared[key]
+	delete(g.uncleared, key)
+	g.mu.Unlock()
+	err := g.attempts.Change(ctx, key, func(value []byte, _ bool) ([]byte, error) {
 		var attempts map[uint64]int
 		if json.Unmarshal(value, &attempts) != nil || attempts == nil {
 			attempts = map[uint64]int{} // a lost record costs only more attempts
 		}
+		for _, sequence := range clearing {
+			delete(attempts, sequence)
+		}
+		maps.DeleteFunc(attempts, func(sequence uint64, _ int) bool { return sequence < first })
 		edit(attempts)
 		return json.Marshal(attempts)
 	})
+	if err != nil {
+		g.clearLater(key, clearing)
+	}
+	return err
 }
