@@ -3,7 +3,9 @@ package model
 import (
 	"cmp"
 	"context"
+	"fmt"
 	"math"
+	"runtime/debug"
 	"sync"
 	"sync/atomic"
 )
@@ -101,7 +103,13 @@ func (u *unit) windowEnd(limit int64) int {
 func (t *Trainer) each(n int, do func(i int) error) error {
 	errs := make([]error, n)
 	var next atomic.Int64
+	var panicked atomic.Pointer[string] // is raised again where the caller can recover
 	work := func() {
+		defer func() {
+			if p := recover(); p != nil {
+				panicked.Store(new(fmt.Sprintf("%v\n%s", p, debug.Stack())))
+			}
+		}()
 		for i := int(next.Add(1)) - 1; i < n; i = int(next.Add(1)) - 1 {
 			errs[i] = do(i)
 		}
@@ -112,5 +120,8 @@ func (t *Trainer) each(n int, do func(i int) error) error {
 	}
 	work()
 	others.Wait()
+	if p := panicked.Load(); p != nil {
+		panic(*p)
+	}
 	return cmp.Or(errs...)
 }

@@ -113,8 +113,8 @@ func (f *fold) run() {
 func (f *fold) catchUp() (err error) {
 	defer func() {
 		if p := recover(); p != nil { // one model's bug must not stop the others
-			f.logger.Error("learning panicked", zap.Stack("stack"))
-			err = fault.New(fault.Crashed, "learning model %q panicked: %v", f.name, p)
+			f.logger.Error("learning panicked", zap.Any("panic", p), zap.Stack("stack"))
+			err = fault.New(fault.Crashed, "learning model %q panicked; the shard's log has more", f.name)
 			f.drop()
 		}
 	}()
