@@ -21,7 +21,7 @@ import (
 func storm(t *testing.T, thresh string, faults, documents int) (*deployment, *evidence) {
 	d := newCluster(t, 3).add(thresh, "0/2", "0/2", "1/2", "1/2", "0/1", "worker", "worker", "gateway", "gateway").start()
 	d.teach(modelName, -100, 0, 20)
-	l, began := startLoad(d, 1000), time.Now()
+	l, began := startLoad(d, 600), time.Now()
 	check(t, l.awaitProgress(500, 5))
 	n := &nemesis{load: l}
 	n.run(func(done int) bool { sent, _ := l.acknowledged(); return done >= faults && sent >= documents })

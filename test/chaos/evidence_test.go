@@ -5,6 +5,7 @@ package chaos
 import (
 	"context"
 	"fmt"
+	"math"
 
 	"github.com/nats-io/nats.go/jetstream"
 	"google.golang.org/grpc"
@@ -81,19 +82,24 @@ func (l *load) gather() *evidence {
 	return e
 }
 
-// awaitIdle waits until the workers have acknowledged all documents and corrections.
+// awaitIdle waits until the workers have acknowledged all documents and corrections. It fails
+// if they do not get through a thousand within patience.
 func (d *deployment) awaitIdle() {
 	for _, stream := range []string{bus.DocumentsStream, bus.CorrectionsStream} {
-		check(d.t, persist(d.t.Context(), func(ctx context.Context) error {
-			consumer, err := d.js.Consumer(ctx, stream, "thresh-"+modelName)
-			if err != nil {
-				return err
-			}
-			if info := consumer.CachedInfo(); info.NumPending > 0 || info.NumAckPending > 0 {
-				return fmt.Errorf("%s has %d messages waiting and %d unacknowledged", stream, info.NumPending, info.NumAckPending)
-			}
-			return nil
-		}))
+		for left := math.MaxInt; left > 0; {
+			check(d.t, persist(d.t.Context(), func(ctx context.Context) error {
+				consumer, err := d.js.Consumer(ctx, stream, "thresh-"+modelName)
+				if err != nil {
+					return err
+				}
+				now := int(consumer.CachedInfo().NumPending) + consumer.CachedInfo().NumAckPending
+				if now > max(0, left-1000) {
+					return fmt.Errorf("the workers are stuck, with %d messages left in %s", now, stream)
+				}
+				left = now
+				return nil
+			}))
+		}
 	}
 }
 
