@@ -32,6 +32,9 @@ func TestSampleOpens(t *testing.T) {
 }
 
 func TestTheLargestMessageFitsAndCannotForgeItsReason(t *testing.T) {
+	if testing.Short() {
+		t.Skip("it moves 32 MiB")
+	}
 	letters := dead.New(bustest.Start(t), nil)
 	sequence, err := letters.Add(t.Context(), dead.Letter{
 		Model: "talks", Kind: dead.Document, ID: strings.Repeat("é", 2000), Body: make([]byte, bus.MaxInputBytes-64<<10),

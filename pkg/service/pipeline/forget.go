@@ -51,6 +51,9 @@ func (p *Pipeline) Forget(ctx context.Context, name, id string) (*threshv1.Forge
 		if err := p.Results.Bury(ctx, name, id, e.version, horizon); err != nil {
 			return nil, fault.New(fault.ReasonOf(err), "the text is erased, but its tombstone could not be published; forget it again later: %w", err)
 		}
+		if err := e.fromResults(ctx); err != nil { // a worker's copy may have come before it
+			return nil, err
+		}
 	}
 	return &threshv1.ForgetResponse{Version: e.version, Erased: int32(e.erased)}, nil
 }

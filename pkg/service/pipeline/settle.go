@@ -116,7 +116,7 @@ func (p *Pipeline) republish(ctx context.Context, name string, ids []string, ver
 			return true, err
 		}
 		err = p.Safely(func() error {
-			draft, err := extractAgain(live, stored)
+			draft, err := p.extractAgain(live, stored)
 			if err == nil {
 				drafts = append(drafts, draft)
 			}
@@ -131,7 +131,7 @@ func (p *Pipeline) republish(ctx context.Context, name string, ids []string, ver
 	return false, p.Results.PublishExact(ctx, drafts)
 }
 
-func extractAgain(live *model.Replica, stored results.Stored) (*results.Draft, error) {
+func (p *Pipeline) extractAgain(live *model.Replica, stored results.Stored) (*results.Draft, error) {
 	doc, err := wire.ToDocument(stored)
 	if err != nil {
 		return nil, err
@@ -141,5 +141,5 @@ func extractAgain(live *model.Replica, stored results.Stored) (*results.Draft, e
 		return nil, err
 	}
 	result.Id, result.Meta, result.Revision = stored.GetId(), stored.GetMeta(), stored.GetRevision()
-	return results.NewDraft(result, stored.Protobuf, results.Recorrected)
+	return p.Results.NewDraft(result, stored.Protobuf, results.Recorrected)
 }

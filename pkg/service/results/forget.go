@@ -19,7 +19,7 @@ func (s *Store) Bury(ctx context.Context, name, id string, version uint64, horiz
 	if err != nil {
 		return err
 	}
-	d, err := NewDraft(tombstone, found[id].Protobuf, Arrived)
+	d, err := s.NewDraft(tombstone, found[id].Protobuf, Arrived)
 	if err != nil {
 		return err
 	}

@@ -57,9 +57,6 @@ func encode(result *threshv1.Result, protobuf bool) (*nats.Msg, error) {
 		message.Data = append([]byte(nil), *buffer...)
 		buffers.Put(buffer)
 	}
-	if len(message.Data) > maxBytes {
-		return nil, fault.New(fault.TooLarge, "the result has %d bytes, and the limit is %d", len(message.Data), maxBytes)
-	}
 	message.Header = nats.Header{headerFormat: {format}, headerContentType: {contentType}}
 	return message, nil
 }

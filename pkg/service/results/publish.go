@@ -5,6 +5,7 @@ import (
 	"context"
 	"encoding/json"
 	"maps"
+	"math"
 	"slices"
 	"strconv"
 
@@ -20,8 +21,9 @@ import (
 )
 
 const (
-	batchBytes   = 4 << 20
-	maxConflicts = 20 // in a row; each means that another writer got on
+	batchBytes    = 4 << 20
+	envelopeBytes = 300 // about what the subject and headers add to a stored result
+	maxConflicts  = 20  // in a row; each means that another writer got on
 )
 
 // Cause says why a result was made, which decides what it may replace.
@@ -48,10 +50,25 @@ type Draft struct {
 }
 
 // NewDraft gives a result, which has its id and revision, an order key, and encodes it.
-func NewDraft(result *threshv1.Result, protobuf bool, cause Cause) (*Draft, error) {
+func (s *Store) NewDraft(result *threshv1.Result, protobuf bool, cause Cause) (*Draft, error) {
 	result.OrderKey = orderKey(result)
 	message, err := encode(result, protobuf)
-	return &Draft{Stored: Stored{result, protobuf}, Cause: cause, message: message}, err
+	if err != nil {
+		return nil, err
+	}
+	if limit := min(maxBytes, s.writeLimit()); len(message.Data) > limit {
+		return nil, fault.New(fault.TooLarge, "the result has %d bytes, and the limit is %d", len(message.Data), limit)
+	}
+	return &Draft{Stored: Stored{result, protobuf}, Cause: cause, message: message}, nil
+}
+
+// writeLimit bounds one write to a small stream. Trimming frees a fifth of it, and a write that
+// needed more would be refused for ever.
+func (s *Store) writeLimit() int {
+	if limit := s.bus.Results.CachedInfo().Config.MaxBytes; limit > 0 {
+		return int(min(limit/8, math.MaxInt32))
+	}
+	return math.MaxInt32
 }
 
 // Publish stores, in order, those drafts that supersede their document's current result, and
@@ -70,7 +87,7 @@ func (s *Store) PublishExact(ctx context.Context, drafts []*Draft) error {
 
 func (s *Store) publish(ctx context.Context, drafts []*Draft, exact bool) (repeats []*Draft, err error) {
 	for conflicts := 0; len(drafts) > 0; {
-		batch := drafts[:fitting(drafts)]
+		batch := drafts[:fitting(drafts, min(batchBytes, s.writeLimit()))]
 		held, err := s.publishBatch(ctx, batch, exact || conflicts > 0)
 		if fault.ReasonOf(err) == fault.Conflict && conflicts < maxConflicts {
 			conflicts++
@@ -84,10 +101,10 @@ func (s *Store) publish(ctx context.Context, drafts []*Draft, exact bool) (repea
 }
 
 // fitting returns how many of the first drafts make one batch, in which no subject may recur.
-func fitting(drafts []*Draft) int {
+func fitting(drafts []*Draft, bytes int) int {
 	subjects, size := make(map[string]bool, min(len(drafts), bus.MaxBatch)), 0
 	for i, d := range drafts {
-		if size += len(d.message.Data); i == bus.MaxBatch || subjects[d.message.Subject] || i > 0 && size > batchBytes {
+		if size += len(d.message.Data) + envelopeBytes; i == bus.MaxBatch || subjects[d.message.Subject] || i > 0 && size > bytes {
 			return i
 		}
 		subjects[d.message.Subject] = true

@@ -72,7 +72,7 @@ func TestReadingAgreesWithAPlainList(t *testing.T) {
 			}
 			written = append(written, result.GetId())
 		}
-		draft, err := results.NewDraft(result, false, results.Arrived)
+		draft, err := store.NewDraft(result, false, results.Arrived)
 		check(t, err)
 		drafts = append(drafts, draft)
 	}
@@ -106,7 +106,7 @@ func TestEachSubjectOnlyMovesForward(t *testing.T) {
 		var drafts []*results.Draft
 		for _, n := range rand.New(rand.NewPCG(seed, 1)).Perm(documents * revisions) {
 			result := &threshv1.Result{Model: "talks", Id: fmt.Sprint(n % documents), Revision: uint64(n + 1), ContentHash: fmt.Sprint(n)}
-			draft, err := results.NewDraft(result, n%2 == 0, results.Arrived)
+			draft, err := store.NewDraft(result, n%2 == 0, results.Arrived)
 			check(t, err)
 			drafts = append(drafts, draft)
 		}

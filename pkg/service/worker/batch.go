@@ -8,12 +8,15 @@ import (
 
 	"github.com/thresh-ie/thresh/pkg/fault"
 	"github.com/thresh-ie/thresh/pkg/learn/model"
+	"github.com/thresh-ie/thresh/pkg/service/bus"
 	"github.com/thresh-ie/thresh/pkg/service/dead"
 	"github.com/thresh-ie/thresh/pkg/service/pipeline"
 	"github.com/thresh-ie/thresh/pkg/service/queue"
 	"github.com/thresh-ie/thresh/pkg/service/results"
 	"github.com/thresh-ie/thresh/pkg/text/read"
 )
+
+const fullPause = 250 * time.Millisecond
 
 // batch is some documents of one model. Batches are extracted side by side, and written in the
 // order in which they were taken.
@@ -124,7 +127,7 @@ func (b *batch) extract(i int) error {
 			return err
 		}
 		result.Id, result.Meta, result.Revision = item.ID, parcel.Meta, min(cmp.Or(parcel.Revision, d.Sequence), d.Sequence)
-		drafts[j], err = results.NewDraft(result, parcel.Protobuf, cause)
+		drafts[j], err = b.Results.NewDraft(result, parcel.Protobuf, cause)
 		if lap(&b.encoding); err != nil {
 			return err
 		}
@@ -138,15 +141,11 @@ func (b *batch) extract(i int) error {
 func (b *batch) write(ctx context.Context) (overtaken map[string]bool, err error) {
 	began := time.Now()
 	drafts := slices.Concat(b.drafts...)
-	repeats, err := b.Results.Publish(ctx, drafts)
-	if err == nil && len(repeats) > 0 {
-		if err = b.findRivals(ctx, repeats); err == nil {
-			err = b.Results.PublishExact(ctx, repeats)
-		}
+	// A batch waits for room where it is. Begun afresh, it would repeat results that were trimmed meanwhile.
+	for err = b.publish(ctx, drafts); fault.ReasonOf(err) == fault.Full && bus.Pause(ctx, fullPause); err = b.publish(ctx, drafts) {
+		b.report("publish", b.model, fault.New(fault.Full, "documents wait for room among the results; is a consumer holding them back? %w", err))
 	}
-	if fault.ReasonOf(err) == fault.Full {
-		return nil, fault.New(fault.Full, "the stream of results is full, so documents wait; is a consumer holding results back? %w", err)
-	} else if err != nil {
+	if err != nil {
 		return nil, err
 	}
 	b.metrics.stage("publish").Observe(time.Since(began).Seconds())
@@ -164,4 +163,16 @@ func (b *batch) write(ctx context.Context) (overtaken map[string]bool, err error
 		overtaken[id] = true
 	}
 	return overtaken, err
+}
+
+// publish stores those of the drafts that are not on disk yet.
+func (b *batch) publish(ctx context.Context, drafts []*results.Draft) error {
+	repeats, err := b.Results.Publish(ctx, slices.DeleteFunc(slices.Clone(drafts), func(d *results.Draft) bool { return d.Sequence != 0 }))
+	if err != nil || len(repeats) == 0 {
+		return err
+	}
+	if err := b.findRivals(ctx, repeats); err != nil {
+		return err
+	}
+	return b.Results.PublishExact(ctx, repeats)
 }

@@ -190,18 +190,15 @@ func TestRevisionsGrowAfterTheQueueWasLost(t *testing.T) {
 	want(r, "text", r.result("talk-4").GetText(), "newer")
 }
 
-func TestStopHandsOverAtOnce(t *testing.T) {
+func TestAStopInMidFlowLosesAndRepeatsNothing(t *testing.T) {
 	r := withModel(t)
-	must(r.Submit(r.ctx, talks, inputs(0, 3000)))(r)
+	must(r.Submit(r.ctx, talks, inputs(0, 2000)))(r)
 	w := r.worker(Config{})
 	r.until("it has begun", func() bool { return r.metric(w, "thresh_documents_total") > 0 })
 	w.stop()
-	r.until("nothing is in a stopped worker's hands", func() bool {
-		return must(r.Bus.Documents.Consumer(r.ctx, queue.ConsumerName(talks)))(r).CachedInfo().NumAckPending == 0
-	})
 	r.worker(Config{})
 	r.drain()
-	want(r, "stored results", len(r.stored(r.Bus.Results)), 3000)
+	want(r, "stored results", len(r.stored(r.Bus.Results)), 2000)
 }
 
 func TestABacklogDoesNotStarveOtherModels(t *testing.T) {

@@ -107,7 +107,7 @@ func TestDurableConsumersHoldBackOnlyTheirModel(t *testing.T) {
 }
 
 func TestFullStreamsRefuseProducersAndLoseNothing(t *testing.T) {
-	r := withModel(t, func(c *bus.Config) { c.Limits.Documents, c.Limits.Results = 200<<10, 1<<20 })
+	r := withModel(t, func(c *bus.Config) { c.Limits.Documents, c.Limits.Results = 100<<10, 400<<10 })
 	must(r.watch(&threshv1.WatchResultsRequest{Model: talks, Consumer: "abandoned"}))(r)
 	w := r.worker(Config{})
 	accepted := 0
@@ -122,7 +122,7 @@ func TestFullStreamsRefuseProducersAndLoseNothing(t *testing.T) {
 	})
 	seen := map[string]bool{}
 	r.until("the consumer has seen all", func() bool {
-		ctx, cancel := context.WithTimeout(r.ctx, 200*time.Millisecond)
+		ctx, cancel := context.WithTimeout(r.ctx, time.Second)
 		defer cancel()
 		err := r.Results.Watch(ctx, &threshv1.WatchResultsRequest{Model: talks, Consumer: "abandoned", Follow: true}, func(batch []*threshv1.Result) error {
 			for _, result := range batch {
@@ -136,6 +136,16 @@ func TestFullStreamsRefuseProducersAndLoseNothing(t *testing.T) {
 		return len(seen) == accepted
 	})
 	want(r, "dead letters", len(r.letters()), 0)
+}
+
+func TestASmallStreamOfResultsNeverJams(t *testing.T) {
+	r := withModel(t, func(c *bus.Config) { c.Limits.Results = 200 << 10 })
+	must(r.Submit(r.ctx, talks, append(inputs(0, 140), &threshv1.Input{Text: strings.Repeat("x", 100<<10)})))(r)
+	w := r.worker(Config{})
+	r.drain()
+	w.stop()
+	want(r, "results written", r.state(r.Bus.Results).LastSeq, 140)
+	want(r, "the dead letter's reason", r.letters()[0].GetReason(), "too_large")
 }
 
 func TestAnUnservedModelKeepsItsDocumentsAndBlocksNoOther(t *testing.T) {

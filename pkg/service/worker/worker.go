@@ -54,6 +54,7 @@ type Worker struct {
 	stopPulling, giveUp context.CancelFunc
 	running             sync.WaitGroup
 	lanes               sync.Map // *lane by model
+	logs                sync.Map // *rate.Sometimes by stage and model
 }
 
 // Start starts a worker.
@@ -136,11 +137,9 @@ func (w *Worker) keepLanes(ctx context.Context) {
 	}
 }
 
-// repeat does a step until ctx ends. After a failure it pauses for longer each time, and logs
-// at a limited rate.
+// repeat does a step until ctx ends. After a failure it pauses for longer each time.
 func (w *Worker) repeat(ctx context.Context, stage, name string, interval time.Duration, step func(context.Context) error) {
 	const shortest, longest = 50 * time.Millisecond, time.Second
-	log := rate.Sometimes{Interval: 30 * time.Second}
 	for pause := shortest; ctx.Err() == nil; {
 		err := step(ctx)
 		if err == nil || ctx.Err() != nil {
@@ -149,15 +148,21 @@ func (w *Worker) repeat(ctx context.Context, stage, name string, interval time.D
 			}
 			continue
 		}
-		if reason := fault.ReasonOf(err); reason != fault.UnknownModel { // its lane is about to stop
-			w.metrics.errors.WithLabelValues(stage, string(reason)).Inc()
-			log.Do(func() {
-				w.Logger.Warn("a worker's step failed, and will be tried again", zap.String("stage", stage), zap.String("model", name), zap.Error(err))
-			})
+		if fault.ReasonOf(err) != fault.UnknownModel { // or else its lane is about to stop
+			w.report(stage, name, err)
 		}
 		bus.Pause(ctx, max(pause, interval))
 		pause = min(2*pause, longest)
 	}
+}
+
+// report counts a failure, and logs it unless the same stage of that model has just done so.
+func (w *Worker) report(stage, name string, err error) {
+	w.metrics.errors.WithLabelValues(stage, string(fault.ReasonOf(err))).Inc()
+	log, _ := w.logs.LoadOrStore([2]string{stage, name}, &rate.Sometimes{Interval: 30 * time.Second})
+	log.(*rate.Sometimes).Do(func() {
+		w.Logger.Warn("a worker's step failed, and will be tried again", zap.String("stage", stage), zap.String("model", name), zap.Error(err))
+	})
 }
 
 // isPermanent says whether an error lies in the message, so that trying again cannot help.
