@@ -83,6 +83,9 @@ type runningWorker struct {
 func (r *rig) worker(config Config) runningWorker {
 	shared, registry := r.Config, prometheus.NewPedanticRegistry()
 	shared.Registry = registry
+	if _, timed := r.TB.(*testing.B); !timed {
+		config.interval = 100 * time.Millisecond
+	}
 	w := must(Start(r.ctx, pipeline.New(shared), config))(r)
 	stop := sync.OnceFunc(func() { r.check(w.Stop()) })
 	r.Cleanup(stop)

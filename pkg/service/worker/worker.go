@@ -6,6 +6,7 @@
 package worker
 
 import (
+	"cmp"
 	"context"
 	"runtime"
 	"slices"
@@ -35,7 +36,9 @@ type Config struct {
 	Models    []string // those that it serves; empty for all
 	Retention Retention
 
-	beforeReading func(body []byte) // lets a test make a message deadly
+	// For tests.
+	beforeReading func(body []byte) // can stall a worker, or kill it
+	interval      time.Duration     // of sweeping and trimming
 }
 
 // Worker consumes the streams until it is stopped.
@@ -76,9 +79,9 @@ func Start(ctx context.Context, p *pipeline.Pipeline, config Config) (*Worker, e
 	w.working, w.giveUp = context.WithCancel(context.WithoutCancel(ctx))
 	ctx, w.stopPulling = context.WithCancel(w.working)
 	w.running.Go(func() { w.keepLanes(ctx) })
-	w.running.Go(func() { w.repeat(ctx, "sweep", "", sweepInterval, w.sweep) })
+	w.running.Go(func() { w.repeat(ctx, "sweep", "", cmp.Or(config.interval, sweepInterval), w.sweep) })
 	w.running.Go(func() {
-		w.repeat(ctx, "trim", "", trim.Interval, func(ctx context.Context) error {
+		w.repeat(ctx, "trim", "", cmp.Or(config.interval, trim.Interval), func(ctx context.Context) error {
 			models, _ := p.Journal.Models()
 			return trimmer.Trim(ctx, models)
 		})
