@@ -31,11 +31,11 @@ func (b *bench) throughput(send entrance, documents int, words wording) cost {
 	return b.typical(func() cost { return send(s, seminarModel, b.seminars.inputs(documents, words)) })
 }
 
-// emptyPipeline is throughput with a model that has no slots, and so nothing to look for.
+// emptyPipeline is throughput with an untaught model of the recipe `tie`, which does not look at a document.
 func (b *bench) emptyPipeline(send entrance) cost {
 	s := b.newServer()
 	defer s.close()
-	must(s.client.Model("empty").Create(b.ctx, &threshv1.Settings{}))
+	must(s.client.Model("empty").Create(b.ctx, &threshv1.Settings{Recipe: "tie", Slots: []*threshv1.Slot{{Name: "speaker"}}}))
 	return b.typical(func() cost { return send(s, "empty", b.seminars.inputs(flood, repeated)) })
 }
 
