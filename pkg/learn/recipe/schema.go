@@ -2,7 +2,6 @@ package recipe
 
 import (
 	"fmt"
-	"regexp"
 	"slices"
 
 	"github.com/thresh-ie/thresh/pkg/text/annotate"
@@ -13,10 +12,7 @@ import (
 // maxNames limits a recipe's word lists, patterns and annotations together, and also what it omits.
 const maxNames = 128
 
-var (
-	validName     = regexp.MustCompile(`^\pL[\pL\p{Nd}_-]{0,63}$`)
-	reservedNames = []string{"start", "within", "bias", "count", "bag", "sequence", "runs"}
-)
+var reservedNames = []string{"start", "within", "bias", "count", "bag", "sequence", "runs"}
 
 // marks returns the names of the attributes that the recipe itself gives to tokens.
 func (f *file) marks() []string {
@@ -31,7 +27,7 @@ func (f *file) checkNames(builtIn *ontology.Ontology) error {
 	names := append(f.marks(), sortedKeys(f.Groups)...)
 	for i, name := range names {
 		switch {
-		case !validName.MatchString(name):
+		case !ontology.IsName(name):
 			return fmt.Errorf("%.80q is no name: write a letter, and then letters, digits, _ or -", name)
 		case slices.Contains(reservedNames, name) || slices.Contains(names[:i], name) || builtIn.HasProperty(name):
 			return fmt.Errorf("the name %q is taken", name)
