@@ -44,6 +44,10 @@ type Parcel struct {
 
 // Pack reads an input, and returns the ids of its documents with a message for each.
 func Pack(model string, in *threshv1.Input, options read.Options) (ids []string, messages []*nats.Msg, err error) {
+	if len(in.GetContent()) == 0 && len(in.GetStructure()) == 0 {
+		id, message, err := packText(model, in)
+		return []string{id}, []*nats.Msg{message}, err
+	}
 	items, err := Read(in, options)
 	if err != nil {
 		return nil, nil, err
@@ -51,16 +55,29 @@ func Pack(model string, in *threshv1.Input, options read.Options) (ids []string,
 	for _, item := range items {
 		ids = append(ids, item.ID)
 	}
-	if len(in.GetContent()) > 0 || len(in.GetStructure()) > 0 {
-		messages, err = Parcel{Items: items, Meta: in.GetMeta()}.Messages(model)
-		return ids, messages, err
+	messages, err = Parcel{Items: items, Meta: in.GetMeta()}.Messages(model)
+	return ids, messages, err
+}
+
+// shortText is a size at which a text cannot have too many elements, so that only the worker
+// has to find them.
+const shortText = document.MaxElements / 16
+
+func packText(model string, in *threshv1.Input) (id string, message *nats.Msg, err error) {
+	if len(in.GetText()) > shortText {
+		_, err = Read(in, read.Options{})
+	} else if err = wire.CheckInput(in); err == nil {
+		_, err = wire.ToDocument(in)
+	}
+	if err != nil {
+		return "", nil, err
 	}
 	if in.GetId() == "" {
 		in = proto.CloneOf(in)
-		in.Id = ids[0]
+		in.Id = document.Hash(in.GetText())
 	}
-	message, err := newMessage(model, nats.Header{headerContentType: {plainType}}, in)
-	return ids, []*nats.Msg{message}, err
+	message, err = newMessage(model, nats.Header{headerContentType: {plainType}}, in)
+	return in.GetId(), message, err
 }
 
 func newMessage(model string, header nats.Header, in *threshv1.Input) (*nats.Msg, error) {

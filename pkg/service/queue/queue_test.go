@@ -68,6 +68,20 @@ func TestAPackedInputOpensAsItReads(t *testing.T) {
 	}
 }
 
+func TestPackRefusesTheTextsThatAWorkerWould(t *testing.T) {
+	for i, in := range []*threshv1.Input{
+		{Text: "\xff"},
+		{Text: "Ana", Meta: "[]"},
+		{Text: "Ana", Annotations: []*threshv1.Annotation{{Type: "entity", End: 4}}},
+		{Text: strings.Repeat("a\n\n", document.MaxElements+1)},
+	} {
+		_, want := wire.ReadInput(in, read.Options{})
+		if _, _, err := queue.Pack("talks", in, read.Options{}); err == nil || want == nil || err.Error() != want.Error() {
+			t.Errorf("input %d: got %v, want %v", i, err, want)
+		}
+	}
+}
+
 func TestACorrectionsEncodingIsRecognised(t *testing.T) {
 	id := strings.Repeat("x", '{') // in protobuf it begins "\n{"
 	binary, _ := proto.Marshal(&threshv1.Correction{Id: id, NoSpans: true})
