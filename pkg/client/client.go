@@ -15,6 +15,7 @@ import (
 	"google.golang.org/grpc"
 	"google.golang.org/grpc/credentials"
 	"google.golang.org/grpc/credentials/insecure"
+	"google.golang.org/grpc/health/grpc_health_v1"
 
 	threshv1 "github.com/thresh-ie/thresh/api/thresh/v1"
 	"github.com/thresh-ie/thresh/pkg/fault"
@@ -61,6 +62,9 @@ func New(address string, options Options) (*Client, error) {
 		grpc.WithDefaultCallOptions(grpc.MaxCallRecvMsgSize(math.MaxInt32)), // sizes are the server's to limit
 		grpc.WithWriteBufferSize(256 << 10),
 		grpc.WithReadBufferSize(256 << 10),
+		// Fixed windows spare each call the ping that would measure the link.
+		grpc.WithStaticStreamWindowSize(4 << 20),
+		grpc.WithStaticConnWindowSize(16 << 20),
 	}
 	if options.Token != "" {
 		if options.TLS == nil && !options.Plaintext && !isLoopback(host) {
@@ -73,6 +77,15 @@ func New(address string, options Options) (*Client, error) {
 		return nil, fault.New(fault.BadRequest, "server %q: %w", address, err)
 	}
 	return &Client{threshv1.NewThreshServiceClient(connection), connection}, nil
+}
+
+// Ping makes a health check, and returns an error unless the server is ready.
+func (c *Client) Ping(ctx context.Context) error {
+	reply, err := grpc_health_v1.NewHealthClient(c.connection).Check(ctx, &grpc_health_v1.HealthCheckRequest{})
+	if err == nil && reply.GetStatus() != grpc_health_v1.HealthCheckResponse_SERVING {
+		return fault.New(fault.Unavailable, "the server is not ready")
+	}
+	return err
 }
 
 // Close ends the connection and the calls on it.

@@ -165,3 +165,17 @@ func TestATokenDoesNotLeaveTheMachineUnencrypted(t *testing.T) {
 	}
 	thresh.Close()
 }
+
+func TestPingSaysWhetherAServerIsThere(t *testing.T) {
+	s := servertest.Start(t)
+	thresh := connect(t, s.GRPCAddr())
+	if err := thresh.Ping(t.Context()); err != nil {
+		t.Fatal(err)
+	}
+	if err := s.Stop(); err != nil {
+		t.Fatal(err)
+	}
+	if err := thresh.Ping(t.Context()); fault.ReasonOf(err) != fault.Unavailable {
+		t.Errorf("after the stop: %v", err)
+	}
+}

@@ -89,6 +89,9 @@ const (
 
 // replica returns a model's weights at minVersion or later, for a reader.
 func (g *Gateway) replica(ctx context.Context, name string, minVersion uint64) (*model.Replica, error) {
+	if weights := g.replicas.Peek(name, minVersion); weights != nil {
+		return weights, nil // spares each document a timer
+	}
 	ctx, cancel := context.WithTimeout(ctx, readerWait)
 	defer cancel()
 	return g.replicas.Get(ctx, name, minVersion)

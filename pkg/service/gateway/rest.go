@@ -6,6 +6,8 @@ import (
 	"io"
 	"net/http"
 	"path"
+	"strconv"
+	"sync"
 	"time"
 
 	"github.com/grpc-ecosystem/grpc-gateway/v2/runtime"
@@ -108,10 +110,16 @@ func WriteError(w http.ResponseWriter, err error) {
 }
 
 func writeJSON(w http.ResponseWriter, code int, m proto.Message) {
+	body := bodies.Get().(*[]byte)
+	defer bodies.Put(body)
+	*body = appendLine((*body)[:0], m)
 	w.Header().Set("Content-Type", "application/json")
+	w.Header().Set("Content-Length", strconv.Itoa(len(*body))) // chunks would take another write
 	w.WriteHeader(code)
-	_, _ = w.Write(appendLine(nil, m)) // a failure means that nobody is left to tell
+	_, _ = w.Write(*body) // a failure means that nobody is left to tell
 }
+
+var bodies = sync.Pool{New: func() any { return new([]byte) }}
 
 func appendLine(dst []byte, m proto.Message) []byte { return append(wire.AppendJSON(dst, m), '\n') }
 

@@ -88,11 +88,8 @@ func (s *Set) Close() {
 // refuses one that the log has not reached. The replica goes on moving to newer versions for as
 // long as the model stays loaded, so ask again for each request or batch.
 func (s *Set) Get(ctx context.Context, name string, minVersion uint64) (*model.Replica, error) {
-	if l := s.loaded(name); l != nil {
-		if now := l.state.Load(); now.serves(minVersion) {
-			l.touch()
-			return now.replica, nil
-		}
+	if replica := s.Peek(name, minVersion); replica != nil {
+		return replica, nil
 	}
 	for {
 		head, err := s.headAtLeast(ctx, name, minVersion)
@@ -110,6 +107,17 @@ func (s *Set) Get(ctx context.Context, name string, minVersion uint64) (*model.R
 			return replica, err
 		}
 	}
+}
+
+// Peek is Get that neither loads nor waits. It returns nil instead.
+func (s *Set) Peek(name string, minVersion uint64) *model.Replica {
+	if l := s.loaded(name); l != nil {
+		if now := l.state.Load(); now.serves(minVersion) {
+			l.touch()
+			return now.replica
+		}
+	}
+	return nil
 }
 
 // headAtLeast returns the head of a model that exists and has reached a version.
