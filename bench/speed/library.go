@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"runtime"
 
 	"golang.org/x/sync/errgroup"
@@ -8,6 +9,7 @@ import (
 	threshv1 "github.com/thresh-ie/thresh/api/thresh/v1"
 	"github.com/thresh-ie/thresh/pkg/learn/evaluate"
 	"github.com/thresh-ie/thresh/pkg/learn/model"
+	"github.com/thresh-ie/thresh/pkg/learn/recipe"
 	"github.com/thresh-ie/thresh/pkg/text/document"
 	"github.com/thresh-ie/thresh/pkg/text/read"
 )
@@ -17,9 +19,11 @@ import (
 // rounds is how many times a warm run goes over the test half.
 const rounds = 20
 
-// student returns a new model in memory, with caches of its own, that has taken a course.
+// student returns a new model in memory that has taken a course. Models that name a built-in recipe
+// share its caches, so this one gets the recipe's text, and its caches have seen only the course.
 func (b *bench) student(c course) *evaluate.Student {
-	student := must(evaluate.NewStudent(b.ctx, c.settings))
+	source, _ := recipe.Source(cmp.Or(c.settings.GetRecipe(), recipe.Default))
+	student := must(evaluate.NewStudent(b.ctx, &threshv1.Settings{Recipe: source, Slots: c.settings.GetSlots()}))
 	b.learn(student, c.lessons...)
 	return student
 }

@@ -8,9 +8,6 @@ import (
 	"time"
 
 	"golang.org/x/sync/errgroup"
-	"google.golang.org/grpc"
-	"google.golang.org/grpc/credentials/insecure"
-	"google.golang.org/grpc/health/grpc_health_v1"
 
 	threshv1 "github.com/thresh-ie/thresh/api/thresh/v1"
 )
@@ -93,15 +90,13 @@ type calls struct{ empty, whole, bare float64 }
 func (b *bench) unaryCalls() calls {
 	s := b.seminarServer()
 	defer s.close()
-	connection := must(grpc.NewClient(s.addresses.GRPC, grpc.WithTransportCredentials(insecure.NewCredentials())))
-	defer connection.Close()
-	health, whole, bare := grpc_health_v1.NewHealthClient(connection), s.client.Model(seminarModel), s.client.Model(seminarModel)
+	whole, bare := s.client.Model(seminarModel), s.client.Model(seminarModel)
 	bare.OmitDocument = true
 	var times [3][]float64
 	for range max(b.runs, 1) {
 		inputs := b.seminars.inputs(4*len(b.seminars.test), repeated).inputs
 		for kind, call := range []func(*threshv1.Input){
-			func(*threshv1.Input) { must(health.Check(b.ctx, &grpc_health_v1.HealthCheckRequest{})) },
+			func(*threshv1.Input) { check(s.client.Ping(b.ctx)) },
 			func(input *threshv1.Input) { must(whole.Extract(b.ctx, input)) },
 			func(input *threshv1.Input) { must(bare.Extract(b.ctx, input)) },
 		} {
