@@ -12,10 +12,17 @@ import (
 // Sentence is a row for each word. A row begins with the word's spelling.
 type Sentence [][]string
 
-// The columns of UD English EWT, and of CoNLL-2000.
+// The columns of UD English EWT, and their number.
 const (
-	BaseColumn, TagColumn, EWTColumns = 1, 3, 4
-	ChunkColumn, CoNLLColumns         = 2, 3
+	BaseColumn = 1
+	TagColumn  = 3
+	EWTColumns = 4
+)
+
+// The column of CoNLL-2000's chunks, and the number of its columns.
+const (
+	ChunkColumn  = 2
+	CoNLLColumns = 3
 )
 
 var brackets = strings.NewReplacer("-LRB-", "(", "-RRB-", ")", "-LCB-", "{", "-RCB-", "}")

@@ -41,17 +41,17 @@ func (f Feature) fork() string {
 	return ""
 }
 
-// Paths returns every path that the feature follows.
-func (f Feature) Paths() (paths []walk.Path) {
+// Parts appends what the feature reads of a graph.
+func (f Feature) Parts(to []graph.Part) []graph.Part {
 	for _, o := range f.operands {
-		if o.fold == "" {
-			paths = append(paths, o.path)
+		if to = o.path.Edges(to); o.attribute != nil {
+			to = append(to, o.attribute)
 		}
 		for _, inner := range o.inner {
-			paths = append(paths, inner.Paths()...)
+			to = inner.Parts(to)
 		}
 	}
-	return paths
+	return to
 }
 
 // OfContent says whether the feature depends only on the content of one node, which lies offset

@@ -182,7 +182,7 @@ func (b *builder) compileAll(to []feature.Feature, start string, expressions []e
 			return nil, fmt.Errorf("%s: there are more than %d %s features", e.place, maxFeatures, start)
 		}
 		for _, f := range compiled {
-			parts := feature.NewPlan([]feature.Feature{f}).Parts()
+			parts := f.Parts(nil)
 			if err := checkLateness(start, parts); err != nil {
 				return nil, fmt.Errorf("%s: %w", e.place, err)
 			}

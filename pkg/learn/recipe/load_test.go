@@ -59,7 +59,7 @@ func TestMistakesAreNamed(t *testing.T) {
 	own := "tagger: boundary\nontology: ':token a rdfs:Class . :token.gap a rdf:Property .'\n"
 	mustLoad(t, own+"token: [gap]")
 	for source, want := range map[string]string{
-		"extends: defualt":                                        "the built-in recipes are",
+		"extends: standard":                                       "the built-in recipes are",
 		"extends: tie\nspan: [length]":                            "only the tagger cascade",
 		"extends: tie\nwrods: {}":                                 `line 2: there is no setting "wrods"`,
 		"extends: tie\nlearner:\n  window: 3\n  widow: 1":         `line 4: there is no setting "widow"`,
@@ -96,6 +96,7 @@ func TestCostlyRecipesAreRefused(t *testing.T) {
 		"paths":    "token: [lower(start > 64 >> (token_next | token_namesake))]",
 		"products": "token: [" + strings.Repeat("sequence("+wide+"*"+wide+"),", 2000) + "]",
 		"groups":   "groups: {a: [" + strings.Repeat("b,", 999) + "], b: [" + strings.Repeat("c,", 999) + "], c: [" + strings.Repeat("d,", 999) + "], d: []}\ntoken: [a]",
+		"steps":    "groups: {a: [" + strings.Repeat("lower*shape*text,", 900) + "]}\ntoken: [" + strings.Repeat("a(start > 60 > (token_next > token_namesake)),", 99) + "]",
 		"length":   "token: [" + strings.Repeat("lower*", 100_000) + "lower]",
 		"patterns": "patterns: {a: 'a{900}', b: 'b{900}', c: 'c{900}', d: 'd{900}', e: 'e{900}'}",
 	} {

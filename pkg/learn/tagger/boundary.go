@@ -28,7 +28,7 @@ type BoundarySettings struct {
 func DefaultBoundarySettings() BoundarySettings {
 	return BoundarySettings{
 		Balanced:       winnow.Balanced{Rate: 0.1, Damping: 0.03, Slack: 0.02},
-		PositiveMargin: 2, NegativeMargin: 1.5, Lookahead: 10, Rehearsals: 2, MaxFeatures: 500_000,
+		PositiveMargin: 3, NegativeMargin: 2.5, Lookahead: 10, Rehearsals: 4, MaxFeatures: 500_000,
 	}
 }
 

@@ -1,6 +1,8 @@
 package annotate
 
 import (
+	"slices"
+
 	"github.com/thresh-ie/thresh/internal/vector"
 	"github.com/thresh-ie/thresh/pkg/text/document"
 	"github.com/thresh-ie/thresh/pkg/text/english"
@@ -46,9 +48,10 @@ type treeBuilder struct {
 
 func (b *treeBuilder) build() {
 	b.findSeams()
-	b.terms = b.segmenter.terms(b.terms[:0])
+	b.terms = b.segmenter.terms(slices.Grow(b.terms[:0], len(b.gaps)))
 	b.findForms()
-	b.nodes, b.open, b.nextElement = append(b.nodes[:0], treeNode{}), b.open[:0], 1
+	b.nodes = slices.Grow(b.nodes[:0], 7*len(b.terms)/4+len(b.structure)) // about as many as prose has
+	b.nodes, b.open, b.nextElement = append(b.nodes, treeNode{}), b.open[:0], 1
 	if len(b.terms) == 0 {
 		return
 	}
@@ -86,17 +89,19 @@ func (b *treeBuilder) findSeams() {
 }
 
 func (b *treeBuilder) findForms() {
-	starts, ends := b.spellings[0][:0], b.spellings[1][:0]
-	for _, t := range b.terms {
-		start, end := b.spelling(t)
-		starts, ends = append(starts, start), append(ends, end)
+	starts, ends := vector.Resize(b.spellings[0], len(b.terms)), vector.Resize(b.spellings[1], len(b.terms))
+	for i, t := range b.terms {
+		starts[i], ends[i] = b.spelling(t)
 	}
 	if b.forms.len() == 0 {
 		b.words = append(b.words[:0], english.Word{})
 	}
 	b.spellings, b.termForms = [2][]uint32{starts, ends}, vector.Resize(b.termForms, len(b.terms))
 	b.forms.number(b.termForms, b.text, starts, ends)
-	for b.tagged && len(b.words) <= b.forms.len() {
+	if !b.tagged {
+		return
+	}
+	for b.words = slices.Grow(b.words, b.forms.len()+1-len(b.words)); len(b.words) <= b.forms.len(); {
 		b.words = append(b.words, english.Describe(b.forms.spelling(graph.Node(len(b.words)))))
 	}
 }

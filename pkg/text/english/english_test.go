@@ -16,7 +16,7 @@ func TestASentence(t *testing.T) {
 		words = append(words, new(english.Describe(text)))
 	}
 	tags := english.Embedded().Tag(nil, words)
-	if got, want := fmt.Sprint(tags), "[DT JJ NNS VBD VBN CD NNS IN DT NN .]"; got != want {
+	if got, want := fmt.Sprintf("%v", tags), "[DT JJ NNS VBD VBN CD NNS IN DT NN .]"; got != want {
 		t.Errorf("tags are %s, want %s", got, want)
 	}
 	if got, want := fmt.Sprint(english.Chunks(nil, words, tags)), "[{NP 0 3} {VP 3 5} {NP 5 7} {PP 7 10} {NP 8 10}]"; got != want {

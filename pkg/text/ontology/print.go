@@ -89,7 +89,7 @@ func (o *Ontology) Parts(schema *graph.Schema) (parts []graph.Part) {
 // document. Structure nodes are blank nodes, and an attribute that is zero is left out.
 func (o *Ontology) WriteGraph(w io.Writer, schema *graph.Schema, g *graph.Graph) error {
 	p := printer{bufio.NewWriter(w), o, g}
-	p.WriteString(prefixes)
+	fmt.Fprint(p, prefixes)
 	parts := o.Parts(schema)
 	for _, part := range parts {
 		t, isType := part.(*graph.Type)
@@ -98,7 +98,7 @@ func (o *Ontology) WriteGraph(w io.Writer, schema *graph.Schema, g *graph.Graph)
 			for _, part := range parts {
 				p.describe(t, node, part)
 			}
-			p.WriteString(" .\n")
+			fmt.Fprintln(p, " .")
 		}
 	}
 	return p.Flush()

@@ -25,9 +25,22 @@ func (p Path) Then(e *graph.Edge) Path {
 	return Path{append(slices.Clip(p.Steps), Step{Edge: e}), e.To}
 }
 
+// Edges appends the edges that the path follows.
+func (p Path) Edges(to []graph.Part) []graph.Part {
+	for _, s := range p.Steps {
+		if s.Edge != nil {
+			to = append(to, s.Edge)
+		}
+		for _, path := range slices.Concat(s.Sides[0], s.Sides[1]) {
+			to = path.Edges(to)
+		}
+	}
+	return to
+}
+
 // String spells the path in the manner of a walk. Equal paths are spelled alike.
 func (p Path) String() string {
-	text := "start"
+	text := []byte("start")
 	for i := 0; i < len(p.Steps); {
 		s, times := p.Steps[i], 1
 		for s.Edge != nil && i+times < len(p.Steps) && p.Steps[i+times].Edge == s.Edge {
@@ -35,14 +48,14 @@ func (p Path) String() string {
 		}
 		switch i += times; {
 		case s.Edge == nil:
-			text = "(" + spell(s.Sides[0]) + " & " + spell(s.Sides[1]) + ")"
+			text = []byte("(" + spell(s.Sides[0]) + " & " + spell(s.Sides[1]) + ")")
 		case times > 1:
-			text += fmt.Sprintf(" > %d > %s", times, s.Edge.Name)
+			text = fmt.Appendf(text, " > %d > %s", times, s.Edge.Name)
 		default:
-			text += " > " + s.Edge.Name
+			text = append(append(text, " > "...), s.Edge.Name...)
 		}
 	}
-	return text
+	return string(text)
 }
 
 func spell(paths []Path) string {
