@@ -62,7 +62,7 @@ func (t *trainer) learn(right english.Tag) english.Tag {
 		if english.Tag(tag) == right {
 			miss++
 		}
-		rule.Correct(t.store, tag, t.keys, miss)
+		rule.Correct(t.store, tag, t.keys, nil, miss)
 	}
 	for i, row := range t.rows {
 		if row == 0 {

@@ -1,5 +1,6 @@
 // Package feature compiles sensors over graph walks into plans that give hashed features.
 //
+//	feature = [ number "*" ] product
 //	product = sensor { "*" sensor }
 //	sensor  = "bias" | ( attribute | group | "count" ) [ "(" walk ")" ]
 //	        | ( "bag" | "sequence" | "runs" ) "(" product ")"
@@ -8,10 +9,12 @@
 // that led there; "bag" forgets the path. "sequence" joins all its values, in order, into one,
 // and "runs" first drops those that repeat the one before. "*" is conjunction. A group is a
 // list of expressions that start from each node reached. Without a walk, a sensor reads the start.
+// A number is an emphasis: it multiplies the weights that the feature learns.
 package feature
 
 import (
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/thresh-ie/thresh/pkg/text/graph"
@@ -23,6 +26,7 @@ const (
 	maxSourceBytes = 2000
 	maxExpansion   = 1024 // features that it multiplies out to
 	maxGroupDepth  = 4
+	maxEmphasis    = 32
 )
 
 // Compile returns the features of an expression whose walks start at a type of node.
@@ -63,6 +67,10 @@ func (c compiler) expression(source string) ([]Feature, error) {
 		return nil, walk.NewScanner(strings.ToValidUTF8(source[:60], "")).ErrorAt(0, "the expression is longer than %d bytes", maxSourceBytes)
 	}
 	s := walk.NewScanner(source)
+	times, err := emphasis(s)
+	if err != nil {
+		return nil, err
+	}
 	features, err := c.product(s)
 	if err == nil {
 		err = s.End()
@@ -70,7 +78,25 @@ func (c compiler) expression(source string) ([]Feature, error) {
 	if err != nil {
 		return nil, err
 	}
+	for i := range features {
+		features[i].emphasis = max(features[i].emphasis, uint8(times))
+	}
 	return features, nil
+}
+
+// emphasis reads the number that may begin an expression.
+func emphasis(s *walk.Scanner) (int, error) {
+	times, err := strconv.Atoi(s.Token)
+	if err != nil {
+		return 1, nil
+	}
+	if times < 1 || times > maxEmphasis {
+		return 0, s.Expected("a number from 1 to " + strconv.Itoa(maxEmphasis))
+	}
+	if s.Next(); !s.Take("*") {
+		return 0, s.Expected(`"*" after a number`)
+	}
+	return times, nil
 }
 
 // spend counts the making of a feature against the limit on work.
@@ -93,7 +119,9 @@ func (c compiler) product(s *walk.Scanner) ([]Feature, error) {
 				if a.fork() != "" && b.fork() != "" && a.fork() != b.fork() {
 					return nil, s.ErrorAt(at, "both sides reach several nodes, one by %q and one by %q; they must do so by the same path", a.fork(), b.fork())
 				}
-				joined = append(joined, Feature{a.Name + " * " + b.Name, a.identity + "*" + b.identity, slices.Concat(a.operands, b.operands)})
+				joined = append(joined, Feature{
+					Name: a.Name + " * " + b.Name, identity: a.identity + "*" + b.identity, operands: slices.Concat(a.operands, b.operands),
+				})
 				if err := c.spend(s, at, joined[len(joined)-1]); err != nil {
 					return nil, err
 				}
@@ -186,7 +214,7 @@ func (c compiler) group(s *walk.Scanner, at int, expressions []string, paths []w
 func (c compiler) sense(name string, path walk.Path) (features []Feature) {
 	add := func(name string, o operand) {
 		text := name + "(" + path.String() + ")"
-		features = append(features, Feature{text, text, []operand{o}})
+		features = append(features, Feature{Name: text, identity: text, operands: []operand{o}})
 	}
 	if name == count {
 		add(name, operand{path: path})
@@ -219,7 +247,7 @@ func (c compiler) attributesOf(t *graph.Type) string {
 }
 
 func folded(fold, source string, inner []Feature) []Feature {
-	return []Feature{{strings.TrimSpace(source), fold + identities(inner), []operand{{fold: fold, inner: inner}}}}
+	return []Feature{{Name: strings.TrimSpace(source), identity: fold + identities(inner), operands: []operand{{fold: fold, inner: inner}}}}
 }
 
 func identities(features []Feature) string {

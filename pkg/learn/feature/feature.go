@@ -12,6 +12,7 @@ type Feature struct {
 	Name     string // as the recipe spells it, with a walk of several paths narrowed to one
 	identity string // what the key is seeded with
 	operands []operand
+	emphasis uint8
 }
 
 // operand is an attribute at the end of a path, or a fold of the inner features' values.

@@ -26,10 +26,11 @@ type column struct {
 
 // conjunction has a key for each node at its fork.
 type conjunction struct {
-	name    string
-	seed    uint32
-	columns []int
-	fork    walk.Place
+	name     string
+	seed     uint32
+	emphasis uint8
+	columns  []int
+	fork     walk.Place
 }
 
 // NewPlan returns the plan for features that start from one type of node.
@@ -47,7 +48,7 @@ type columnName struct {
 
 func (p *Plan) conjoin(features []Feature, known map[columnName]int) (all []conjunction) {
 	for _, f := range features {
-		c := conjunction{name: f.Name, seed: graph.Hash(f.identity)}
+		c := conjunction{name: f.Name, seed: graph.Hash(f.identity), emphasis: f.emphasis}
 		for _, o := range f.operands {
 			name := columnName{p.walks.Add(o.path), o.attribute, o.fold + identities(o.inner)}
 			if _, ok := known[name]; !ok {

@@ -28,12 +28,24 @@ func (s *Sensed) Starts(feature int) []uint32 { return s.reaches[s.plan.features
 
 // Lists is the keys of each start node, in the order of the features.
 type Lists struct {
-	keys []uint32
-	ends []int
+	keys     []uint32
+	ends     []int
+	emphases []uint8
 }
 
 // Of returns the keys of the i-th start node.
 func (l *Lists) Of(i int) []uint32 { return l.keys[l.ends[i]:l.ends[i+1]] }
+
+// Emphases returns the emphasis of each of those keys.
+func (l *Lists) Emphases(i int) []uint8 { return l.emphases[l.ends[i]:l.ends[i+1]] }
+
+// AppendStarts appends, for each of Keys, the index of its start node.
+func (s *Sensed) AppendStarts(to []uint32) []uint32 {
+	for f := range s.plan.features {
+		to = append(to, s.Starts(f)...)
+	}
+	return to
+}
 
 // ByStart sorts the keys by their start node, into lists.
 func (s *Sensed) ByStart(l *Lists) {
@@ -53,14 +65,15 @@ func (s *Sensed) ByStart(l *Lists) {
 		ends[i] += ends[i-1] + singles
 	}
 	keys := vector.Resize(l.keys, len(s.Keys))
+	emphases := vector.Resize(l.emphases, len(keys))
 	for f := range s.plan.features {
-		column := s.Keys[s.bounds[f]:s.bounds[f+1]]
+		column, emphasis := s.Keys[s.bounds[f]:s.bounds[f+1]], s.plan.features[f].emphasis
 		for i, start := range s.Starts(f) {
-			keys[ends[start+1]] = column[i]
-			ends[start+1]++
+			at := ends[start+1]
+			keys[at], emphases[at], ends[start+1] = column[i], emphasis, at+1
 		}
 	}
-	l.keys, l.ends = keys, ends
+	l.keys, l.emphases, l.ends = keys, emphases, ends
 }
 
 // Describe returns a feature's name, and the text that its i-th key was made from.

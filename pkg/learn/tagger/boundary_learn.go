@@ -143,5 +143,5 @@ func (l *boundaryLearner) learn(column int, keys []uint32, v verdict) {
 	if v == wrong {
 		margin = -fixed(l.NegativeMargin)
 	}
-	l.Correct(l.tokens, column, keys, winnow.Error(l.tokens.Sum(keys, column)-margin, v == right))
+	l.Correct(l.tokens, column, keys, nil, winnow.Error(l.tokens.Sum(keys, column)-margin, v == right))
 }

@@ -1,7 +1,7 @@
 package tagger
 
 import (
-	"cmp"
+	"math/rand/v2"
 	"slices"
 
 	"github.com/thresh-ie/thresh/pkg/learn/winnow"
@@ -10,12 +10,22 @@ import (
 	"github.com/thresh-ie/thresh/pkg/text/graph"
 )
 
-// A document has come out right when its fillers score above sure, and nothing else above likely.
-const likely, sure = -1, 0
+// A candidate that scores above likely counts as given. A document has come out right when its
+// fillers score above sure, and nothing else is likely.
+const likely, sure = -1, 1
 
 // learners is the owner of the workspaces that learners use. They share them, so that a document
 // is annotated once for all slots.
 const learners = 0
+
+// maxRehearsedBytes keeps one long document from slowing the corrections after it.
+const maxRehearsedBytes = 64 << 10
+
+// A slot's span table grows only by its mistakes, so its size tells free text from templates.
+// In free text an exact context proves little, and one odd label should not be forced: as the
+// table grows to freeTextFeatures from half of that, emphases even out and repeats end. What is then left to learn
+// lies in rare words, so the rates rise by half on the way to seasonedFeatures.
+const freeTextFeatures, seasonedFeatures = 14_000, 48_000
 
 // cascadeLearner trains one slot. It scores with the same code and the same fixed-point weights
 // that a worker serves.
@@ -36,34 +46,59 @@ func (c *cascade) NewLearner([]string) Learner {
 	return l
 }
 
-func (l *cascadeLearner) Learn(lesson Lesson, _ Past) Outcome {
-	doc := lesson.Example.(plainExample).Document
+func (l *cascadeLearner) Learn(lesson Lesson, past Past) Outcome {
 	work := l.workspaces.take(learners)
-	if work.graph.Doc != doc {
-		work.load(doc)
-	}
-	l.look(work)
+	l.open(work, lesson)
 	l.proposed = work.appendCandidates(l.proposed[:0])
-	l.settle(work, lesson.Truths[0])
 	mistakes := l.mistakes(work, likely)
+	l.trainAgreement(work)
 	l.train(work)
-	for range l.Repeats {
-		if l.look(work); l.mistakes(work, sure) == 0 {
-			break
-		}
-		l.train(work)
+	l.rehearse(work, past)
+	for repeat := 0; repeat < l.Repeats && l.spans.Len() < freeTextFeatures && l.relearn(work, lesson); {
+		repeat++
 	}
 	l.tokens.EndLesson(l.MaxFeatures)
 	l.spans.EndLesson(l.MaxFeatures)
-	l.table.stamp = l.workspaces.stamp()
-	l.workspaces.give(work, learners, len(doc.Text))
+	l.age, l.table.stamp = min(l.age+1, grownUp), l.workspaces.stamp()
+	l.workspaces.give(work, learners, len(documentOf(lesson).Text))
 	return Outcome{l.proposed, mistakes}
 }
 
-// look proposes candidates. It marks more tokens than serving does: all that might need training.
-func (l *cascadeLearner) look(work *cascadeWorkspace) {
-	floor := min(fixed(l.Floor), l.Token.Settled()-winnow.One, -surest)
-	work.propose(&l.table, []cascadeSlot{{l.spans.Table, l.extent}}, floor)
+func documentOf(lesson Lesson) *document.Document { return lesson.Example.(plainExample).Document }
+
+// open proposes candidates for a lesson, and reads its answers. It marks more tokens than serving
+// does: all that might need training.
+func (l *cascadeLearner) open(work *cascadeWorkspace, lesson Lesson) {
+	if doc := documentOf(lesson); work.graph.Doc != doc {
+		work.load(doc)
+	}
+	floor, _ := l.floors(l.extent)
+	work.propose(&l.table, []cascadeSlot{{l.spans.Table, l.extent}}, min(floor, l.Token.Settled()-winnow.One, -surest))
+	l.settle(work, lesson.Truths[0])
+}
+
+// relearn trains on a lesson again unless it comes out right, and says whether it did.
+func (l *cascadeLearner) relearn(work *cascadeWorkspace, lesson Lesson) bool {
+	if l.open(work, lesson); l.mistakes(work, sure) == 0 {
+		return false
+	}
+	l.train(work)
+	return true
+}
+
+// rehearse keeps a slot's first lessons from undoing each other. Later ones are too small to.
+func (l *cascadeLearner) rehearse(work *cascadeWorkspace, past Past) {
+	n := past.Len()
+	if n == 0 {
+		return
+	}
+	random := rand.NewPCG(uint64(n), uint64(l.age))
+	pick := func() int { return int(random.Uint64() % uint64(n)) }
+	for range min(n, (l.Rehearsals+pick())/n) {
+		if lesson := past.At(pick()); len(documentOf(lesson).Text) <= maxRehearsedBytes {
+			l.relearn(work, lesson)
+		}
+	}
 }
 
 // settle turns a truth into answers, and stretches the slot's extent to them.
@@ -91,13 +126,10 @@ func (l *cascadeLearner) settle(work *cascadeWorkspace, truth Truth) {
 
 // pairOf makes a pair of a run that was not proposed, in a workspace that looks at one slot.
 func (w *cascadeWorkspace) pairOf(r run) pair {
-	score := func(marks []mark, token graph.Node) int32 {
-		if at, ok := slices.BinarySearchFunc(marks, token, func(m mark, token graph.Node) int { return cmp.Compare(m.token, token) }); ok {
-			return marks[at].score
-		}
-		return -surest
+	return pair{
+		run: r, rank: uint32(len(w.pairs)),
+		begin: scoreAt(w.marks[beginColumn], r.first, -surest), end: scoreAt(w.marks[endColumn], r.last, -surest),
 	}
-	return pair{run: r, begin: score(w.marks[beginColumn], r.first), end: score(w.marks[endColumn], r.last), rank: uint32(len(w.pairs))}
 }
 
 // mistakes counts the wrong candidates that are likely, and the right spans that score no more than least.
@@ -114,15 +146,31 @@ func (l *cascadeLearner) mistakes(work *cascadeWorkspace, least float64) int {
 	return mistakes
 }
 
-// train learns from the last look. The span classifier thus sees the candidates that the token
+// trainAgreement learns only from a document's first scores, since later ones know its answers.
+func (l *cascadeLearner) trainAgreement(work *cascadeWorkspace) {
+	for i := range work.pairs {
+		p := &work.pairs[i]
+		if verdict := l.answers.of(p.run); verdict != unknown {
+			keys := work.agreement.features(p)
+			l.Agreement.Correct(l.spans, 0, keys[:], nil, winnow.Error(p.alone()+p.agreed, verdict == right))
+		}
+	}
+}
+
+// train learns from the lesson that is open. The span classifier thus sees the candidates that the token
 // classifiers gave before they knew the answer, as it will when serving.
 func (l *cascadeLearner) train(work *cascadeWorkspace) {
-	l.trainSpans(work)
-	l.trainTokens(work)
+	token, span := l.Token, l.Span
+	seasoning := 1 + float64(min(l.spans.Len(), seasonedFeatures))/(2*seasonedFeatures)
+	token.Rate, span.Rate = token.Rate*seasoning, span.Rate*seasoning
+	token.Evenness = max(0, min(1, float64(2*l.spans.Len()-freeTextFeatures)/freeTextFeatures))
+	span.Evenness = token.Evenness
+	l.trainSpans(work, span)
+	l.trainTokens(work, token)
 	l.table.stamp = l.workspaces.stamp()
 }
 
-func (l *cascadeLearner) trainSpans(work *cascadeWorkspace) {
+func (l *cascadeLearner) trainSpans(work *cascadeWorkspace, rule winnow.Balanced) {
 	byPlace := func(a, b pair) int { return a.compare(b.run) }
 	slices.SortFunc(work.pairs, byPlace)
 	proposed := len(work.pairs)
@@ -133,16 +181,17 @@ func (l *cascadeLearner) trainSpans(work *cascadeWorkspace) {
 	}
 	slices.SortStableFunc(work.pairs, byPlace)
 	for batch := range slices.Chunk(work.pairs, batchSpans) {
-		lists := work.senseSpans(batch)
+		work.senseSpans(batch)
+		work.bySpan.ByStart(&work.lists)
 		for i, p := range batch {
 			if verdict := l.answers.of(p.run); verdict != unknown {
-				l.Span.Learn(l.spans, 0, lists.Of(i), verdict == right)
+				rule.Learn(l.spans, 0, work.lists.Of(i), work.lists.Emphases(i), verdict == right)
 			}
 		}
 	}
 }
 
-func (l *cascadeLearner) trainTokens(work *cascadeWorkspace) {
+func (l *cascadeLearner) trainTokens(work *cascadeWorkspace, rule winnow.Balanced) {
 	l.trained = l.trained[:0]
 	for _, r := range l.answers.right {
 		l.trained = append(l.trained, r.first, r.last)
@@ -158,36 +207,9 @@ func (l *cascadeLearner) trainTokens(work *cascadeWorkspace) {
 		for i, token := range block {
 			for column, verdict := range l.answers.ofToken(token) {
 				if verdict != unknown {
-					l.Token.Learn(l.tokens, column, lists.Of(i), verdict == right)
+					rule.Learn(l.tokens, column, lists.Of(i), lists.Emphases(i), verdict == right)
 				}
 			}
 		}
 	}
-}
-
-func (l *cascadeLearner) Snapshot() []byte {
-	return l.spans.AppendSnapshot(l.tokens.AppendSnapshot(l.head(snapshotPatch)))
-}
-
-func (l *cascadeLearner) Delta() []byte {
-	return l.spans.AppendDelta(l.tokens.AppendDelta(l.head(deltaPatch)))
-}
-
-func (l *cascadeLearner) Digest() uint64 { return l.digest(l.tokens.Digest(), l.spans.Digest()) }
-
-func (l *cascadeLearner) Features() int { return l.tokens.Len() + l.spans.Len() }
-
-func (l *cascadeLearner) MarshalBinary() ([]byte, error) {
-	return l.spans.AppendState(l.tokens.AppendState(l.head(wholeState))), nil
-}
-
-func (l *cascadeLearner) UnmarshalBinary(state []byte) (err error) {
-	l.extent, state, err = readCascadeHead(state, wholeState)
-	for _, store := range []*winnow.Store{l.tokens, l.spans} {
-		if err == nil {
-			state, err = store.Restore(state)
-		}
-	}
-	l.table = newTokenTable(l.tokens.Table, slotColumns, l.workspaces.stamp())
-	return err
 }

@@ -19,7 +19,9 @@ const (
 )
 
 const (
-	// A slot has at most baseCandidates, and one more for every tokensPerCandidate.
+	// In each stretch of tokens, a slot has at most baseCandidates, and one more for every
+	// tokensPerCandidate. Stretches keep the work in proportion to a long document.
+	stretchTokens      = 2048
 	baseCandidates     = 16
 	tokensPerCandidate = 4
 	endsPerBegin       = 8
@@ -27,8 +29,16 @@ const (
 	batchSpans = 256
 	// surest is the most that a begin or end score counts, either way.
 	surest = 6 * winnow.One
-	// A candidate's score is these shares of its span score, and of its begin and end scores.
-	spanShare, tokenShare = 0.7, 0.15
+	// A candidate's score is these percentages of its span score, and of its begin and end scores.
+	spanShare, tokenShare = 70, 15
+)
+
+// A young slot has seen few of the forms that its fillers take, so it proposes more freely: at
+// first its floors are lower by youthfulFloor, and its fillers may be longer by youthfulTokens.
+const (
+	grownUp        = 63 // lessons
+	youthfulFloor  = 2 * winnow.One
+	youthfulTokens = 8
 )
 
 // cascadeSlot is what scoring needs of a slot, besides its token columns.
@@ -37,11 +47,20 @@ type cascadeSlot struct {
 	extent
 }
 
-// extent is how far a slot's fillers have stretched.
+// extent is how far a slot looks for fillers.
 type extent struct {
 	longest    uint32 // in tokens; zero until a filler is taught
 	paragraphs bool   // one held a blank line
+	age        uint32 // lessons, up to grownUp
 }
+
+func (c *cascade) floors(e extent) (floor, pairFloor int32) {
+	lower := youthfulFloor * int32(grownUp-e.age) / grownUp
+	return fixed(c.Floor) - lower, fixed(c.PairFloor) - 2*lower
+}
+
+// reach is how many tokens after its first a candidate may end.
+func (e extent) reach() uint32 { return e.longest + 1 + youthfulTokens*(grownUp-e.age)/grownUp }
 
 // mark is a token that may begin or end a filler.
 type mark struct {
@@ -60,12 +79,13 @@ func (r run) compare(other run) int {
 type pair struct {
 	run
 	begin, end, span int32 // the three classifiers' sums
+	agreed           int32
 	rank, slot       uint32
 }
 
 // promise orders pairs before they are scored whole.
 func (p *pair) promise() int32 {
-	return min(p.begin, 2*winnow.One) + min(p.end, 2*winnow.One) - int32(p.last-p.first)*(winnow.One/20)
+	return min(p.begin, 2*winnow.One) + min(p.end, 2*winnow.One) - int32(min(p.last-p.first, 20))*(winnow.One/20)
 }
 
 func byPromise(a, b pair) int {
@@ -75,9 +95,12 @@ func byPromise(a, b pair) int {
 	return a.compare(b.run)
 }
 
-func (p *pair) score() float64 {
-	return (float64(spanShare*float64(p.span)) + float64(tokenShare*float64(clip(p.begin)+clip(p.end)))) / winnow.One
+// alone is the pair's score before the other candidates are heard.
+func (p *pair) alone() int32 {
+	return int32((spanShare*int64(p.span) + tokenShare*int64(clip(p.begin)+clip(p.end))) / 100)
 }
+
+func (p *pair) score() float64 { return float64(p.alone()+p.agreed) / winnow.One }
 
 func clip(score int32) int32 { return max(-surest, min(surest, score)) }
 
@@ -88,22 +111,29 @@ type cascadeWorkspace struct {
 	*cascade
 	tokenScorer
 
+	agreement agreement
 	pairs     []pair
 	proposals []annotate.Proposal
 	spanNodes []graph.Node
 	bySpan    feature.Sensed
-	spanLists feature.Lists
+	tables    []*winnow.Table
+	starts    []uint32
+	spanSums  []int32
 }
 
 // propose sets pairs to the scored candidates of the loaded document, slot by slot. It leaves
-// in marks the tokens that score above floor, which is at most the recipe's.
+// in marks the tokens that score above floor, which is at most any slot's own.
 func (w *cascadeWorkspace) propose(table *tokenTable, slots []cascadeSlot, floor int32) {
 	w.findMarks(table, len(slots)*slotColumns, floor)
 	w.pairs = w.pairs[:0]
 	for i := range slots {
-		w.pairUp(uint32(i), slots[i].extent)
+		begins, ends := w.marks[i*slotColumns+beginColumn], w.marks[i*slotColumns+endColumn]
+		for len(begins) > 0 && slots[i].longest > 0 {
+			begins, ends = w.pairUp(uint32(i), slots[i].extent, begins, ends)
+		}
 	}
 	w.scoreSpans(w.pairs, slots)
+	w.agree(slots)
 }
 
 // findMarks sets marks to the tokens that score above floor.
@@ -122,19 +152,18 @@ func (w *tokenScorer) findMarks(table *tokenTable, columns int, floor int32) {
 	}
 }
 
-// pairUp appends a slot's most promising pairs of a begin and an end.
-func (w *cascadeWorkspace) pairUp(slot uint32, e extent) {
-	if e.longest == 0 {
-		return
-	}
-	begins, ends := w.marks[slot*slotColumns+beginColumn], w.marks[slot*slotColumns+endColumn]
-	floor, pairFloor, gaps := fixed(w.Floor), fixed(w.PairFloor), w.graph.Values(w.gap)
-	from, paragraphEnd := len(w.pairs), graph.None
-	for _, begin := range begins {
+// pairUp appends a slot's most promising pairs that begin in the stretch of the first of the
+// begins. It returns the marks that are left for later stretches.
+func (w *cascadeWorkspace) pairUp(slot uint32, e extent, begins, ends []mark) (_, _ []mark) {
+	floor, pairFloor := w.floors(e)
+	before := (begins[0].token - 1) / stretchTokens * stretchTokens
+	from, paragraphEnd, gaps, reach := len(w.pairs), graph.None, w.graph.Values(w.gap), e.reach()
+	for ; len(begins) > 0 && begins[0].token <= before+stretchTokens; begins = begins[1:] {
+		begin := begins[0]
 		if begin.score <= floor {
 			continue
 		}
-		limit := min(begin.token+e.longest+1, w.tokens())
+		limit := min(begin.token+reach, w.tokens())
 		if !e.paragraphs {
 			for paragraphEnd = max(paragraphEnd, begin.token); paragraphEnd < limit && gaps[paragraphEnd+1] != annotate.GapBlankLine; {
 				paragraphEnd++
@@ -155,10 +184,11 @@ func (w *cascadeWorkspace) pairUp(slot uint32, e extent) {
 		}
 	}
 	slices.SortFunc(w.pairs[from:], byPromise)
-	w.pairs = w.pairs[:min(len(w.pairs), from+baseCandidates+int(w.tokens())/tokensPerCandidate)]
+	w.pairs = w.pairs[:min(len(w.pairs), from+baseCandidates+int(min(w.tokens()-before, stretchTokens))/tokensPerCandidate)]
 	for rank := range w.pairs[from:] {
 		w.pairs[from+rank].rank = uint32(rank)
 	}
+	return begins, ends
 }
 
 // addPair keeps, in pairs[own:], the pairs of one begin that have the best ends.
@@ -180,29 +210,33 @@ func (w *cascadeWorkspace) addPair(own int, p pair) {
 
 func (w *cascadeWorkspace) scoreSpans(pairs []pair, slots []cascadeSlot) {
 	for batch := range slices.Chunk(pairs, batchSpans) {
-		lists := w.senseSpans(batch)
+		w.senseSpans(batch)
+		w.tables, w.spanSums, w.starts = w.tables[:0], vector.Zeros(w.spanSums, len(batch)), w.bySpan.AppendStarts(w.starts[:0])
 		for i := range batch {
-			batch[i].span = slots[batch[i].slot].span.Sum(lists.Of(i), 0)
+			w.tables = append(w.tables, slots[batch[i].slot].span)
+		}
+		winnow.SumEach(w.spanSums, w.tables, w.bySpan.Keys, w.starts)
+		clear(w.tables) // so that a workspace keeps no model alive
+		for i, sum := range w.spanSums {
+			batch[i].span = sum
 		}
 	}
 }
 
-// senseSpans returns the span features of each of the pairs.
-func (w *cascadeWorkspace) senseSpans(pairs []pair) *feature.Lists {
+// senseSpans sets bySpan to the pairs' features.
+func (w *cascadeWorkspace) senseSpans(pairs []pair) {
 	w.describe(pairs)
 	w.spanNodes = graph.Nodes(w.spanNodes, 1, graph.Node(len(pairs)))
 	w.span.Run(&w.bySpan, w.graph, w.spanNodes)
-	w.bySpan.ByStart(&w.spanLists)
-	return &w.spanLists
 }
 
 // describe makes the pairs the graph's spans.
 func (w *cascadeWorkspace) describe(pairs []pair) {
-	level := func(score int32) uint32 { return uint32(clip(score)+surest) / winnow.One }
+	grade := func(score int32) uint32 { return uint32(clip(score)+surest) / winnow.One }
 	w.proposals = w.proposals[:0]
 	for _, p := range pairs {
 		w.proposals = append(w.proposals, annotate.Proposal{
-			First: p.first, Last: p.last, Begin: level(p.begin), End: level(p.end), Rank: annotate.Bucket(p.rank),
+			First: p.first, Last: p.last, Begin: grade(p.begin), End: grade(p.end), Rank: annotate.Bucket(p.rank),
 		})
 	}
 	w.spans.Describe(w.graph, w.proposals)

@@ -1,47 +1,12 @@
 package tagger
 
 import (
-	"encoding/binary"
-	"math/bits"
 	"slices"
 
 	"github.com/thresh-ie/thresh/pkg/learn/winnow"
 	"github.com/thresh-ie/thresh/pkg/text/document"
 	"github.com/thresh-ie/thresh/pkg/text/graph"
 )
-
-// The first byte of a patch, or of a learner's state.
-const (
-	snapshotPatch = 'S'
-	deltaPatch    = 'D'
-	wholeState    = 'W'
-)
-
-// A cascade's patch or state is that byte, the slot's extent, and then the token and the span table.
-const cascadeHeadBytes = 5
-
-func (e extent) packed() uint32 {
-	if e.paragraphs {
-		return e.longest<<1 | 1
-	}
-	return e.longest << 1
-}
-
-func (e extent) head(kind byte) []byte {
-	return binary.LittleEndian.AppendUint32([]byte{kind}, e.packed())
-}
-
-func readCascadeHead(data []byte, kinds ...byte) (e extent, rest []byte, err error) {
-	if len(data) < cascadeHeadBytes || !slices.Contains(kinds, data[0]) {
-		return e, nil, winnow.ErrDamaged
-	}
-	packed := binary.LittleEndian.Uint32(data[1:])
-	return extent{packed >> 1, packed&1 != 0}, data[cascadeHeadBytes:], nil
-}
-
-func (e extent) digest(token, span uint64) uint64 {
-	return token + bits.RotateLeft64(span, 21) + uint64(e.packed())*0x9e3779b97f4a7c15
-}
 
 // cascadeWeights fuses all slots' token classifiers into one table, so that a token's features
 // are looked up once.
@@ -106,10 +71,21 @@ func (w *cascadeWeights) Bytes() int {
 func (w *cascadeWeights) Propose(to []Candidate, doc *document.Document) []Candidate {
 	work := w.workspaces.take(w.owner)
 	work.load(doc)
-	work.propose(&w.table, w.slots, fixed(w.Floor))
+	w.propose(work)
 	to = work.appendCandidates(to)
 	w.release(work)
 	return to
+}
+
+func (w *cascadeWeights) propose(work *cascadeWorkspace) {
+	youngest := extent{age: grownUp}
+	for _, slot := range w.slots {
+		if slot.longest > 0 {
+			youngest.age = min(youngest.age, slot.age)
+		}
+	}
+	floor, _ := w.floors(youngest)
+	work.propose(&w.table, w.slots, floor)
 }
 
 func (w *cascadeWeights) release(work *cascadeWorkspace) {
@@ -131,20 +107,25 @@ func (w *cascadeWeights) explain(work *cascadeWorkspace, slot int, span document
 	if p.first, p.last = work.Tokens(work.graph, span); p.first == graph.None {
 		return -2 * surest / winnow.One, nil
 	}
-	work.propose(&w.table, w.slots, fixed(w.Floor))
-	for _, other := range work.pairs { // a pair that was not proposed ranks after all that were
-		if int(other.slot) == slot {
-			if other.run == p.run {
-				break
-			}
-			p.rank++
+	w.propose(work)
+	rivals := slices.DeleteFunc(work.pairs, func(other pair) bool { return int(other.slot) != slot })
+	p.rank = uint32(len(rivals)) // unless it was proposed
+	if at := slices.IndexFunc(rivals, func(other pair) bool { return other.run == p.run }); at >= 0 {
+		p.rank = rivals[at].rank
+	}
+	const percent = 0.01 / winnow.One
+	var reasons []Reason
+	column, spans := slot*slotColumns, w.slots[slot].span
+	reasons, p.begin = voice{"begin", w.table.Table, column + beginColumn, tokenShare * percent}.explain(reasons, w.token.all, work.graph, p.first)
+	reasons, p.end = voice{"end", w.table.Table, column + endColumn, tokenShare * percent}.explain(reasons, w.token.all, work.graph, p.last)
+	work.describe([]pair{p})
+	reasons, p.span = voice{"span", spans, 0, spanShare * percent}.explain(reasons, w.span, work.graph, 1)
+	work.hear(rivals)
+	for i, key := range work.agreement.features(&p) {
+		if weight := spans.Weight(key, 0); weight != 0 {
+			p.agreed += weight
+			reasons = append(reasons, Reason{Classifier: "agreement", Feature: agreementNames[i], Weight: float64(weight) / winnow.One})
 		}
 	}
-	var reasons []Reason
-	const share = tokenShare / winnow.One
-	reasons, p.begin = voice{"begin", w.table.Table, slot*slotColumns + beginColumn, share}.explain(reasons, w.token.all, work.graph, p.first)
-	reasons, p.end = voice{"end", w.table.Table, slot*slotColumns + endColumn, share}.explain(reasons, w.token.all, work.graph, p.last)
-	work.describe([]pair{p})
-	reasons, p.span = voice{"span", w.slots[slot].span, 0, spanShare / winnow.One}.explain(reasons, w.span, work.graph, 1)
 	return p.score(), reasons
 }

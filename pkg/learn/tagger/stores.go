@@ -6,6 +6,13 @@ import (
 	"github.com/thresh-ie/thresh/pkg/learn/winnow"
 )
 
+// The first byte of a patch, or of a learner's state.
+const (
+	snapshotPatch = 'S'
+	deltaPatch    = 'D'
+	wholeState    = 'W'
+)
+
 // stores is the part of a [Learner] whose whole state is some stores. Its patch or state is one
 // byte that says which it is, and then each store's.
 type stores []*winnow.Store

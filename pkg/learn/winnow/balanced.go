@@ -8,13 +8,17 @@ const One = 1024
 // BalancedNumbers is how many numbers the balanced rule keeps for each weight.
 const BalancedNumbers = 2
 
-// Balanced is the balanced Winnow rule. A feature's weight is w⁺ − w⁻, where w± = ½·exp(±u).
+// Balanced is the balanced Winnow rule. A feature's weight is w⁺ − w⁻, where w± = ½·m·exp(±u)
+// and m is its emphasis; nil emphases are all 1.
 // An update multiplies the one and divides the other, by a factor that grows with the error
 // and shrinks with the feature's past errors. A sum of weights is read as log-odds.
 type Balanced struct {
 	Rate    float64 `yaml:"rate"`
 	Damping float64 `yaml:"damping"` // softens a feature's first steps
 	Slack   float64 `yaml:"slack"`   // an error below this changes nothing
+	Novelty float64 `yaml:"novelty"` // an error below this adds no features
+	// Evenness, from 0 to 1, slows emphasised features. At 1 their weights move no faster than others.
+	Evenness float64 `yaml:"-"`
 }
 
 // Error is how far the probability that a sum stands for falls short of the answer.
@@ -29,23 +33,42 @@ func Error(sum int32, positive bool) float64 {
 // Settled is the sum below which a negative example changes nothing.
 func (b Balanced) Settled() int32 { return int32(math.Floor(Log(b.Slack/(1-b.Slack)) * One)) }
 
+// Decisive is the emphasis from which a feature learns before the others, which then learn only
+// from the error that it leaves.
+const Decisive = 16
+
 // Learn trains one column of a store on one example.
-func (b Balanced) Learn(s *Store, column int, keys []uint32, positive bool) {
-	b.Correct(s, column, keys, Error(s.Sum(keys, column), positive))
+func (b Balanced) Learn(s *Store, column int, keys []uint32, emphases []uint8, positive bool) {
+	miss := Error(s.Sum(keys, column), positive)
+	for i, emphasis := range emphases {
+		if emphasis >= Decisive && math.Abs(miss) >= b.Slack {
+			b.Correct(s, column, keys[i:i+1], emphases[i:i+1], miss)
+			miss = Error(s.Sum(keys, column), positive)
+		}
+	}
+	b.Correct(s, column, keys, emphases, miss)
 }
 
 // Correct is Learn for an error, from -1 to 1, that the caller has measured.
-func (b Balanced) Correct(s *Store, column int, keys []uint32, miss float64) {
+func (b Balanced) Correct(s *Store, column int, keys []uint32, emphases []uint8, miss float64) {
 	if math.Abs(miss) < b.Slack {
 		return
 	}
+	slight := math.Abs(miss) < b.Novelty
 	square, step := float32(miss*miss), b.Rate*miss
-	for _, key := range keys {
+	for i, key := range keys {
+		if slight && s.index.find(key) == 0 {
+			continue
+		}
 		row := s.Train(key)
 		state := s.State(row, column)
 		state[1] += square
-		state[0] += float32(step / math.Sqrt(float64(state[1])+b.Damping))
-		s.Set(row, column, float64(One*sinh(float64(state[0]))))
+		emphasis := 1.0
+		if emphases != nil {
+			emphasis = float64(emphases[i])
+		}
+		state[0] += float32(step / (math.Sqrt(float64(state[1])+b.Damping) * (1 + float64(b.Evenness*(emphasis-1)))))
+		s.Set(row, column, float64(One*emphasis*sinh(float64(state[0]))))
 	}
 }
 

@@ -55,6 +55,16 @@ func (t *Table) Sum(keys []uint32, column int) (sum int32) {
 	return sum
 }
 
+// SumEach adds each key's weight to its owner's sum, from its owner's table of one column.
+func SumEach(sums []int32, tables []*Table, keys, owners []uint32) {
+	owners, sums = owners[:len(keys)], sums[:len(tables)]
+	for i, key := range keys {
+		owner := owners[i]
+		t := tables[owner]
+		sums[owner] += int32(t.weights[t.index.find(key)])
+	}
+}
+
 // Find writes each key's row to rows, for [Table.Add].
 func (t *Table) Find(rows, keys []uint32) {
 	x := t.index

@@ -41,8 +41,8 @@ var rule = Balanced{Rate: 0.2, Damping: 0.01, Slack: 0.005}
 func teach(s *Store, random *rand.Rand, limit int) {
 	for range 5 {
 		keys := []uint32{random.Uint32N(2), 2 + random.Uint32N(900), 2 + random.Uint32N(900)}
-		rule.Learn(s, 0, keys, keys[0] == 1)
-		rule.Learn(s, 1, keys, random.IntN(2) == 0)
+		rule.Learn(s, 0, keys, nil, keys[0] == 1)
+		rule.Learn(s, 1, keys, nil, random.IntN(2) == 0)
 	}
 	s.EndLesson(limit)
 }

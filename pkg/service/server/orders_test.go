@@ -33,14 +33,14 @@ func order(random *rand.Rand, places []int, across bool) *threshv1.Correction {
 	return c
 }
 
-func TestTableValuesAreFoundByTheirHeadersWhenTheirOrderVaries(t *testing.T) {
+func TestTableValuesAreFoundByTheirHeadersInAnotherOrder(t *testing.T) {
 	s := start(t)
 	for model, across := range map[string]bool{"rows": false, "columns": true} {
 		random := rand.New(rand.NewPCG(1, 2))
 		s.create(model, "shipping", "total")
 		var train []*threshv1.Correction
 		for range 30 {
-			train = append(train, order(random, random.Perm(4), across))
+			train = append(train, order(random, []int{0, 1, 2, 3}, across))
 		}
 		s.teach(model, train...)
 		right, asked := 0, 0

@@ -12,13 +12,17 @@ import (
 //
 // A token leads to the innermost element around it, and to its field: the innermost element that
 // has a key or a column header. Keys and headers are compared by their letters and digits alone.
-// A token's border says whether it is the first (1) or last (2) of its field.
+// A token's border says whether it is the first (1) or last (2) of its field. Such a token
+// also leads to the field's labels, by token_header in a table and else by token_label.
 type Elements struct {
 	Places
 	element                  *graph.Type
 	kind, key, column        *graph.Attribute
 	border                   *graph.Attribute
 	parent, innermost, field *graph.Edge
+	label                    *graph.Type
+	name                     *graph.Attribute
+	labels, headers          *graph.Edge
 	first, last              *graph.Edge
 }
 
@@ -42,6 +46,14 @@ func (e *Elements) Declare(d *graph.Declarer) {
 	e.parent = d.NewEdge(graph.Edge{Name: "element_parent", From: e.element, To: e.element})
 	e.innermost = d.NewEdge(graph.Edge{Name: "token_element", From: e.Token, To: e.element})
 	e.field = d.NewEdge(graph.Edge{Name: "token_field", From: e.Token, To: e.element})
+	e.label = d.NewType("label")
+	e.name = d.NewAttribute(e.label, "wording")
+	e.label.Text = func(g *graph.Graph, label graph.Node) string {
+		element := &g.Doc.Structure[(label-1)/2]
+		return [...]string{element.Column, element.Key}[label%2]
+	}
+	e.labels = d.NewEdge(graph.Edge{Name: "token_label", From: e.Token, To: e.label, Fan: 1, Most: 2})
+	e.headers = d.NewEdge(graph.Edge{Name: "token_header", From: e.Token, To: e.label, Fan: 1, Most: 2})
 	e.first, e.last = e.DeclareExtent(d, e.element)
 }
 
@@ -74,6 +86,35 @@ func (e *Elements) Annotate(g *graph.Graph) {
 		borders[lasts[node]] |= 2
 		return true
 	})
+	e.linkLabels(g, keys, columns, borders)
+}
+
+// linkLabels makes label 2n-1 of element n's key, and label 2n of its column header.
+func (e *Elements) linkLabels(g *graph.Graph, keys, columns, borders []uint32) {
+	g.SetCount(e.label, 2*g.Count(e.element), 0)
+	names := g.Fill(e.name)
+	for element := 1; element < len(keys); element++ {
+		names[2*element-1], names[2*element] = keys[element], -columns[element]
+	}
+	labels, headers, fields := g.List(e.labels), g.List(e.headers), g.Targets(e.field)
+	for token, border := range borders {
+		field := fields[token]
+		if border == 0 || field == graph.None {
+			continue
+		}
+		list := labels
+		if g.Doc.Structure[field-1].Kind == document.KindCell {
+			list = headers
+		}
+		list.SkipTo(graph.Node(token))
+		if keys[field] != 0 {
+			list.Add(2*field - 1)
+		}
+		if columns[field] != 0 {
+			list.Add(2 * field)
+		}
+		list.Next()
+	}
 }
 
 // cover writes for each token the innermost chosen element around it. It visits each token

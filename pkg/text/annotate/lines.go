@@ -28,6 +28,7 @@ type Lines struct {
 	gap, lower, shape, alphabetic *graph.Attribute
 	look, opens, closes           *graph.Attribute
 	key, layout, number           *graph.Attribute
+	section, remaining, size      *graph.Attribute
 	word, tokenLine, first, last  *graph.Edge
 }
 
@@ -41,6 +42,7 @@ func (l *Lines) Declare(d *graph.Declarer) {
 	l.line = d.NewType("line")
 	l.look, l.opens, l.closes = d.NewAttribute(l.Token, "look"), d.NewAttribute(l.Token, "opens"), d.NewAttribute(l.Token, "closes")
 	l.key, l.layout, l.number = d.NewAttribute(l.line, "key"), d.NewAttribute(l.line, "layout"), d.NewAttribute(l.line, "number")
+	l.section, l.remaining, l.size = d.NewAttribute(l.line, "section"), d.NewAttribute(l.line, "remaining"), d.NewAttribute(l.line, "size")
 	l.tokenLine = d.NewEdge(graph.Edge{Name: "token_line", From: l.Token, To: l.line})
 	l.first, l.last = l.DeclareExtent(d, l.line)
 	declareOrder(d, l.line)
@@ -64,6 +66,7 @@ func (l *Lines) Annotate(g *graph.Graph) {
 	clear(opens)
 	clear(closes)
 	keys, layouts, numbers := g.Fill(l.key), g.Fill(l.layout), g.Fill(l.number)
+	sections, remaining, sizes := g.Fill(l.section), g.Fill(l.remaining), g.Fill(l.size)
 	starts, ends, lowers, alphabetic := g.Values(l.Start), g.Values(l.End), g.Values(l.lower), g.Values(l.alphabetic)
 	for line := uint32(1); line <= lines; line++ {
 		first, last := lasts[line-1]+1, lasts[line]
@@ -78,5 +81,9 @@ func (l *Lines) Annotate(g *graph.Graph) {
 				break
 			}
 		}
+		if sections[line] = keys[line]; keys[line] == 0 && gaps[first] != GapBlankLine {
+			sections[line] = sections[line-1]
+		}
+		remaining[line], sizes[line] = Bucket(lines-line), Bucket(last-first+1)
 	}
 }

@@ -9,7 +9,7 @@ import (
 const (
 	spanEndTokens = 16 // span_token leaves out the middle of a span that is longer than twice this
 	nearWords     = 4  // for span_before and span_after
-	nearTokens    = 12 // those words lie within so many tokens
+	nearTokens    = 12 // those words lie within so many tokens, which are span_lead and span_trail
 	maxMentions   = 3
 	mentionTries  = 32 // occurrences of the first word that are looked at
 )
@@ -29,6 +29,7 @@ type Spans struct {
 	word, line                           *graph.Edge
 	first, last                          *graph.Edge
 	token, inner, before, after, mention *graph.Edge
+	lead, trail                          *graph.Edge
 	begin, end, rank                     *graph.Attribute
 	length, phrase, brackets, breaks     *graph.Attribute
 	echoes                               *graph.Attribute
@@ -55,6 +56,7 @@ func (s *Spans) Declare(d *graph.Declarer) {
 	}
 	s.token, s.inner = tokens("span_token", 2*spanEndTokens), tokens("span_inner", 2*spanEndTokens)
 	s.before, s.after = tokens("span_before", nearWords), tokens("span_after", nearWords)
+	s.lead, s.trail = tokens("span_lead", nearTokens), tokens("span_trail", nearTokens)
 	s.mention = d.NewEdge(graph.Edge{Name: "span_mention", From: s.span, To: s.span, Fan: maxMentions, Most: maxMentions})
 	attribute := func(name string) *graph.Attribute { return d.NewAttribute(s.span, name) }
 	s.begin, s.end, s.rank = attribute("begin_score"), attribute("end_score"), attribute("rank")
@@ -110,6 +112,7 @@ func (s *Spans) describe(g *graph.Graph, state *spanState) {
 // linkTokens gives the proposals their tokens and what is made from those. Mentions have none.
 func (s *Spans) linkTokens(g *graph.Graph, proposals []Proposal) {
 	tokens, inner, before, after := g.List(s.token), g.List(s.inner), g.List(s.before), g.List(s.after)
+	lead, trail := g.List(s.lead), g.List(s.trail)
 	phrases, brackets := g.Fill(s.phrase), g.Fill(s.brackets)
 	clear(phrases)
 	clear(brackets)
@@ -126,6 +129,10 @@ func (s *Spans) linkTokens(g *graph.Graph, proposals []Proposal) {
 			}
 		}
 		inner.Next()
+		lead.AddRun(p.First-min(p.First-1, nearTokens), p.First-1)
+		trail.AddRun(p.Last+1, min(p.Last+nearTokens, uint32(len(words)-1)))
+		lead.Next()
+		trail.Next()
 		for token, found := p.First-1, 0; token != graph.None && p.First-token < nearTokens && found < nearWords; token-- {
 			if alphabetic[words[token]] != 0 {
 				before.Add(token)

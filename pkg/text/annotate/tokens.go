@@ -10,7 +10,7 @@ import (
 
 // Standard returns the annotators that every recipe may use. A tagger that has candidates adds [Spans].
 func Standard() []graph.Annotator {
-	return []graph.Annotator{&Tokens{}, &Words{}, &Lines{}, &Elements{}, &Namesakes{}}
+	return []graph.Annotator{&Tokens{}, &Words{}, &Lines{}, &Elements{}, &Namesakes{}, &Patterns{}}
 }
 
 // Tokens cuts the text into runs of letters, of digits or of one punctuation mark, so "3:30pm"

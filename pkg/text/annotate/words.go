@@ -85,6 +85,7 @@ var wordAttributes = []wordAttribute{
 	{name: "length", number: func(s *spelling) uint32 { return uint32(s.length) }},
 	{name: "alphabetic", number: func(s *spelling) uint32 { return bit(s.shape[0] == 'x' || s.shape[0] == 'X') }},
 	{name: "bracket", number: func(s *spelling) uint32 { return bit(s.text == "(") - bit(s.text == ")") }},
+	{name: "piece", number: (*spelling).piece},
 	affix("prefix1", (*spelling).prefix, 1), affix("prefix2", (*spelling).prefix, 2),
 	affix("prefix3", (*spelling).prefix, 3), affix("prefix4", (*spelling).prefix, 4),
 	affix("suffix1", (*spelling).suffix, 1), affix("suffix2", (*spelling).suffix, 2),

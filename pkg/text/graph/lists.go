@@ -26,6 +26,13 @@ func (l *Lists) AddRun(first, last Node) {
 // Next ends the current node's list.
 func (l *Lists) Next() { l.ends = append(l.ends, uint32(len(l.targets))) }
 
+// SkipTo makes a node the current one. Those before it get no more targets.
+func (l *Lists) SkipTo(node Node) {
+	for len(l.ends) < int(node) {
+		l.Next()
+	}
+}
+
 // Of returns a node's targets.
 func (l *Lists) Of(node Node) []Node {
 	if node == None || int(node) >= len(l.ends) {

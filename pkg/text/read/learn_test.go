@@ -49,8 +49,7 @@ func TestValuesAreFoundByHeaderWhenRowsMove(t *testing.T) {
 		}
 		return samples
 	}
-	const taughtShuffled = true
-	report, err := evaluate.Trial{Settings: settings, Train: orders(20, taughtShuffled), Test: orders(50, true)}.Run(t.Context())
+	report, err := evaluate.Trial{Settings: settings, Train: orders(20, false), Test: orders(50, true)}.Run(t.Context())
 	if err != nil {
 		t.Fatal(err)
 	}
