@@ -18,6 +18,7 @@ import (
 	"google.golang.org/grpc/health/grpc_health_v1"
 
 	threshv1 "github.com/thresh-ie/thresh/api/thresh/v1"
+	"github.com/thresh-ie/thresh/internal/codec"
 	"github.com/thresh-ie/thresh/pkg/fault"
 )
 
@@ -60,6 +61,7 @@ func New(address string, options Options) (*Client, error) {
 		grpc.WithStreamInterceptor(faults.stream),
 		grpc.WithDisableServiceConfig(),                                     // spares a DNS look-up
 		grpc.WithDefaultCallOptions(grpc.MaxCallRecvMsgSize(math.MaxInt32)), // sizes are the server's to limit
+		grpc.WithDefaultCallOptions(grpc.ForceCodecV2(codec.New())),
 		grpc.WithWriteBufferSize(256 << 10),
 		grpc.WithReadBufferSize(256 << 10),
 		// Fixed windows spare each call the ping that would measure the link.

@@ -13,12 +13,14 @@ import (
 	"google.golang.org/grpc/peer"
 
 	threshv1 "github.com/thresh-ie/thresh/api/thresh/v1"
+	"github.com/thresh-ie/thresh/internal/codec"
 	"github.com/thresh-ie/thresh/pkg/service/access"
 )
 
 // NewGRPCServer returns a server with ThreshService registered.
 func (g *Gateway) NewGRPCServer() *grpc.Server {
 	options := []grpc.ServerOption{
+		grpc.ForceServerCodecV2(codec.New()),
 		grpc.MaxRecvMsgSize(MaxRequestBytes),
 		grpc.MaxHeaderListSize(64 << 10),
 		grpc.ConnectionTimeout(20 * time.Second),
