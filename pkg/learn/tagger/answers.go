@@ -3,6 +3,7 @@ package tagger
 import (
 	"slices"
 
+	"github.com/thresh-ie/thresh/pkg/text/annotate"
 	"github.com/thresh-ie/thresh/pkg/text/document"
 	"github.com/thresh-ie/thresh/pkg/text/graph"
 )
@@ -22,6 +23,14 @@ type answers struct {
 	possible     []run // other places of a value, from which nothing is learned
 	complete     bool
 	bounds       map[graph.Node][2]verdict // for the first and last tokens of right and possible
+}
+
+// runsIn returns the function from a range of a graph's text to the tokens that it touches.
+func runsIn(g *graph.Graph, places annotate.Places) func(document.Range) run {
+	return func(r document.Range) (tokens run) {
+		tokens.first, tokens.last = places.Tokens(g, r)
+		return tokens
+	}
 }
 
 // settle reads a truth. Of a filler's several places, the one that scores best is taken as right,

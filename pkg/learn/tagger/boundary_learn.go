@@ -6,7 +6,6 @@ import (
 	"slices"
 
 	"github.com/thresh-ie/thresh/pkg/learn/winnow"
-	"github.com/thresh-ie/thresh/pkg/text/document"
 	"github.com/thresh-ie/thresh/pkg/text/graph"
 )
 
@@ -68,10 +67,7 @@ func (l *boundaryLearner) look(work *boundaryWorkspace, lesson Lesson) int {
 	}
 	table, floor := newTokenTable(l.tokens.Table, boundaryColumns, l.workspaces.stamp()), l.Settled()-fixed(l.NegativeMargin)
 	work.findMarks(&table, boundaryColumns, floor)
-	l.answers.settle(lesson.Truths[0], func(r document.Range) (tokens run) {
-		tokens.first, tokens.last = work.Tokens(work.graph, r)
-		return tokens
-	}, func(places []run) []float64 {
+	l.answers.settle(lesson.Truths[0], runsIn(work.graph, work.Places), func(places []run) []float64 {
 		scores := make([]float64, len(places))
 		for i, r := range places {
 			scores[i] = spanScore(scoreAt(work.marks[beginColumn], r.first, floor), scoreAt(work.marks[endColumn], r.last, floor), 0) + likely

@@ -103,10 +103,7 @@ func (l *cascadeLearner) rehearse(work *cascadeWorkspace, past Past) {
 
 // settle turns a truth into answers, and stretches the slot's extent to them.
 func (l *cascadeLearner) settle(work *cascadeWorkspace, truth Truth) {
-	l.answers.settle(truth, func(r document.Range) (tokens run) {
-		tokens.first, tokens.last = work.Tokens(work.graph, r)
-		return tokens
-	}, func(places []run) []float64 {
+	l.answers.settle(truth, runsIn(work.graph, work.Places), func(places []run) []float64 {
 		pairs, scores := make([]pair, len(places)), make([]float64, len(places))
 		for i, place := range places {
 			pairs[i] = work.pairOf(place)

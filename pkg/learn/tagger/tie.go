@@ -35,15 +35,6 @@ func (s TieSettings) check() error {
 	return checkMaxFeatures(s.MaxFeatures)
 }
 
-func between(x, low, high float64) bool { return x >= low && x <= high }
-
-func checkMaxFeatures(limit int) error {
-	if limit < 100 || limit > 10_000_000 {
-		return errors.New("max_features must be from 100 to 10000000")
-	}
-	return nil
-}
-
 func (s TieSettings) osb() osb { return osb{s.Window, s.Unigrams || s.Window == 1} }
 
 // KeysPerFeature is how many weights are looked up for each feature that a token has.

@@ -5,7 +5,6 @@ import (
 
 	"github.com/thresh-ie/thresh/internal/vector"
 	"github.com/thresh-ie/thresh/pkg/learn/winnow"
-	"github.com/thresh-ie/thresh/pkg/text/document"
 	"github.com/thresh-ie/thresh/pkg/text/graph"
 )
 
@@ -68,10 +67,7 @@ func (l *tieLearner) prune(work *tieWorkspace) {
 // settle proposes with the weights as they are, and turns the truths into answers. A place of a
 // value scores as its candidate, or else by how near its first token came to beginning one.
 func (l *tieLearner) settle(work *tieWorkspace, truths []Truth) {
-	tokensOf := func(r document.Range) (tokens run) {
-		tokens.first, tokens.last = work.Tokens(work.graph, r)
-		return tokens
-	}
+	tokensOf := runsIn(work.graph, work.Places)
 	nearness := map[graph.Node][]int32{}
 	for _, truth := range truths {
 		for _, places := range truth.Fillers {
@@ -129,8 +125,7 @@ func (l *tieLearner) label(work *tieWorkspace) {
 		}
 	}
 	for _, c := range l.proposed {
-		first, last := work.Tokens(work.graph, c.Range)
-		if r := (run{first, last}); l.answers[c.Slot].of(r) == unknown {
+		if r := runsIn(work.graph, work.Places)(c.Range); l.answers[c.Slot].of(r) == unknown {
 			claim(r, c.Slot, guessed)
 		}
 	}

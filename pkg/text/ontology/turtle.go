@@ -19,12 +19,13 @@ const (
 	owl  = "http://www.w3.org/2002/07/owl#"
 )
 
-var turtleToken = regexp.MustCompile(`^(?:(?:\s|#[^\r\n]*)+|<[^<>\s]*>|[.;,]` +
+const turtleToken = `^(?:(?:\s|#[^\r\n]*)+|<[^<>\s]*>|[.;,]` +
 	`|(?:"""(?:"{0,2}(?:[^"\\]|\\.))*"""|"(?:[^"\\\n]|\\.)*"|'(?:[^'\\\n]|\\.)*')(?:@[a-zA-Z-]+)?|\^\^` +
-	`|@?[\pL\pN_:-]+(?:\.+[\pL\pN_-]+)*)`)
+	`|@?[\pL\pN_:-]+(?:\.+[\pL\pN_-]+)*)`
 
 // turtle reads the part of Turtle that ontologies need: all but blank nodes, collections and @base.
 type turtle struct {
+	tokens      *regexp.Regexp
 	rest, token string
 	line        int
 	prefixes    map[string]string
@@ -32,7 +33,10 @@ type turtle struct {
 }
 
 func readTurtle(source string) ([]statement, error) {
-	t := &turtle{rest: strings.TrimPrefix(source, "\ufeff"), line: 1, prefixes: map[string]string{"": Namespace, "rdf": rdf, "rdfs": rdfs, "owl": owl}}
+	t := &turtle{
+		tokens: regexp.MustCompile(turtleToken), rest: strings.TrimPrefix(source, "\ufeff"), line: 1,
+		prefixes: map[string]string{"": Namespace, "rdf": rdf, "rdfs": rdfs, "owl": owl},
+	}
 	var all []statement
 	for t.next(); t.token != ""; {
 		if t.token == "@prefix" || strings.EqualFold(t.token, "prefix") {
@@ -56,7 +60,7 @@ func (t *turtle) fail(format string, args ...any) {
 func (t *turtle) next() string {
 	current := t.token
 	for t.token = ""; t.token == "" && t.rest != ""; {
-		token := turtleToken.FindString(t.rest)
+		token := t.tokens.FindString(t.rest)
 		if token == "" {
 			t.fail("cannot read %.20q; blank nodes and collections are not supported", t.rest)
 			break
