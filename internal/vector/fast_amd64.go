@@ -22,3 +22,20 @@ func addRows32Fast(sums []int32, step int, table []int32, stride, width int, row
 
 //go:noescape
 func aboveFast(to []uint32, values []int32, floor int32) int
+
+//go:noescape
+func findFast(rows, keys []uint32, d *Directory)
+
+// findEachFast returns false at an owner that has no directory.
+//
+//go:noescape
+func findEachFast(rows, keys, owners []uint32, directories []Directory) bool
+
+//go:noescape
+func gatherFast(to, from, at []uint32) bool
+
+//go:noescape
+func shiftFast(to, at []uint32, step, last uint32)
+
+//go:noescape
+func countFast(to []uint32, first, step uint32)

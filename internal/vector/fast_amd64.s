@@ -1,5 +1,6 @@
 //go:build !purego
 
+#include "go_asm.h"
 #include "textflag.h"
 
 // Eight lanes of all ones, then eight of zeros: a window into it masks the tail of a slice.
@@ -189,4 +190,177 @@ hit:
 done:
 	VZEROUPPER
 	MOVQ BX, ret+56(FP)
+	RET
+
+// FIND writes the row of the key at (SI)(BX*4) to (DI)(BX*4), and goes on to the next key while
+// BX is below CX. R8: buckets; R9: spread; R10: shift. It jumps to `key` for each new key.
+#define FIND \
+	MOVL         (SI)(BX*4), AX; \
+	VPBROADCASTD (SI)(BX*4), Y0; \
+	IMULL        R9, AX; \
+	SHRXL        R10, AX, AX; \
+bucket: \
+	MOVQ         AX, DX; \
+	SHLQ         $6, DX; \
+	VPCMPEQD     (R8)(DX*1), Y0, Y1; \
+	VMOVMSKPS    Y1, R11; \
+	ADDQ         R8, DX; \
+	XORL         R13, R13; \
+	TZCNTL       R11, R11; \
+	CMOVLCS      60(DX), R13; \
+	SBBL         R12, R12; \
+	ANDL         $7, R11; \
+	ANDNL        32(DX)(R11*4), R12, R12; \
+	TESTL        R13, R13; \
+	JNZ          overflow; \
+	MOVL         R12, (DI)(BX*4); \
+	INCQ         BX; \
+	CMPQ         BX, CX; \
+	JLT          key; \
+	JMP          done; \
+overflow: \
+	INCL         AX; \
+	SHLXL        R10, AX, AX; \
+	SHRXL        R10, AX, AX; \
+	JMP          bucket
+
+// func findFast(rows, keys []uint32, d *Directory)
+TEXT ·findFast(SB), NOSPLIT, $0-56
+	MOVQ  rows_base+0(FP), DI
+	MOVQ  keys_base+24(FP), SI
+	MOVQ  keys_len+32(FP), CX
+	MOVQ  d+48(FP), AX
+	MOVQ  Directory_Buckets(AX), R8
+	MOVL  Directory_Spread(AX), R9
+	MOVL  Directory_Shift(AX), R10
+	XORQ  BX, BX
+	TESTQ CX, CX
+	JZ    done
+
+key:
+	FIND
+
+done:
+	VZEROUPPER
+	RET
+
+// func findEachFast(rows, keys, owners []uint32, directories []Directory) bool
+TEXT ·findEachFast(SB), NOSPLIT, $0-97
+	MOVQ  rows_base+0(FP), DI
+	MOVQ  keys_base+24(FP), SI
+	MOVQ  keys_len+32(FP), CX
+	MOVQ  owners_base+48(FP), R14
+	XORQ  BX, BX
+	TESTQ CX, CX
+	JZ    done
+
+key:
+	MOVL   (R14)(BX*4), AX
+	CMPQ   AX, directories_len+80(FP)
+	JGE    done
+	IMUL3Q $Directory__size, AX, AX
+	ADDQ   directories_base+72(FP), AX
+	MOVQ   Directory_Buckets(AX), R8
+	MOVL   Directory_Spread(AX), R9
+	MOVL   Directory_Shift(AX), R10
+	FIND
+
+done:
+	VZEROUPPER
+	CMPQ  BX, CX
+	SETEQ ret+96(FP)
+	RET
+
+// The next three take at least eight values, of which the last eight overlap those before them.
+
+// func gatherFast(to, from, at []uint32) bool
+TEXT ·gatherFast(SB), NOSPLIT, $0-73
+	MOVQ         to_base+0(FP), DI
+	MOVQ         from_base+24(FP), R8
+	MOVQ         from_len+32(FP), AX
+	MOVQ         at_base+48(FP), SI
+	MOVQ         at_len+56(FP), CX
+	DECL         AX
+	VMOVD        AX, X4
+	VPBROADCASTD X4, Y4
+	VPCMPEQD     Y5, Y5, Y5
+	SUBQ         $8, CX
+	XORQ         AX, AX
+
+whole:
+	// An index past the end reads the last value, and clears its lane of Y5.
+	CMPQ       AX, CX
+	CMOVQGT    CX, AX
+	VPMINUD    (SI)(AX*4), Y4, Y1
+	VPCMPEQD   (SI)(AX*4), Y1, Y2
+	VPAND      Y2, Y5, Y5
+	VPXOR      Y0, Y0, Y0
+	VPGATHERDD Y2, (R8)(Y1*4), Y0
+	VMOVDQU    Y0, (DI)(AX*4)
+	LEAQ       8(AX), AX
+	JLT        whole
+	VMOVMSKPS  Y5, AX
+	VZEROUPPER
+	CMPL       AX, $255
+	SETEQ      ret+72(FP)
+	RET
+
+// func shiftFast(to, at []uint32, step, last uint32)
+TEXT ·shiftFast(SB), NOSPLIT, $0-56
+	MOVQ         to_base+0(FP), DI
+	MOVQ         at_base+24(FP), SI
+	MOVQ         at_len+32(FP), CX
+	MOVL         step+48(FP), AX
+	VMOVD        AX, X3
+	VPBROADCASTD X3, Y3
+	MOVL         last+52(FP), AX
+	VMOVD        AX, X4
+	VPBROADCASTD X4, Y4
+	VPCMPEQD     Y5, Y5, Y5
+	SUBQ         $8, CX
+	XORQ         AX, AX
+
+whole:
+	CMPQ     AX, CX
+	CMOVQGT  CX, AX
+	VPADDD   (SI)(AX*4), Y3, Y0
+	VPADDD   (SI)(AX*4), Y5, Y1
+	VPADDD   Y0, Y5, Y2
+	VPMAXUD  Y1, Y2, Y1
+	VPMAXUD  Y1, Y4, Y2
+	VPCMPEQD Y1, Y2, Y1
+	VPANDN   Y0, Y1, Y0
+	VMOVDQU  Y0, (DI)(AX*4)
+	LEAQ     8(AX), AX
+	JLT      whole
+	VZEROUPPER
+	RET
+
+// func countFast(to []uint32, first, step uint32)
+TEXT ·countFast(SB), NOSPLIT, $0-32
+	MOVQ         to_base+0(FP), DI
+	MOVQ         to_len+8(FP), CX
+	MOVL         first+24(FP), BX
+	MOVL         step+28(FP), DX
+	VMOVD        DX, X3
+	VPBROADCASTD X3, Y3
+	MOVQ         $0x0706050403020100, AX
+	VMOVQ        AX, X4
+	VPMOVZXBD    X4, Y4
+	VPMULLD      Y3, Y4, Y4
+	SUBQ         $8, CX
+	XORQ         AX, AX
+
+whole:
+	CMPQ         AX, CX
+	CMOVQGT      CX, AX
+	MULXL        AX, R8, R9
+	LEAL         (BX)(R8*1), R8
+	VMOVD        R8, X0
+	VPBROADCASTD X0, Y0
+	VPADDD       Y4, Y0, Y0
+	VMOVDQU      Y0, (DI)(AX*4)
+	LEAQ         8(AX), AX
+	JLT          whole
+	VZEROUPPER
 	RET

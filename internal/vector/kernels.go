@@ -45,3 +45,31 @@ func Above(to []uint32, values []int32, floor int32) []uint32 {
 	}
 	return to[:abovePlain(to, values, floor)]
 }
+
+// Gather sets to[i] = from[at[i]].
+func Gather(to, from, at []uint32) {
+	if !accelerated || len(at) < Lanes || len(from) == 0 {
+		gatherPlain(to, from, at)
+	} else if !gatherFast(to[:len(at)], from, at) {
+		panic("vector: index out of range")
+	}
+}
+
+// Shift sets to[i] = at[i] + step where both lie between 1 and last, and to zero elsewhere.
+// The two slices do not overlap.
+func Shift(to, at []uint32, step, last uint32) {
+	if !accelerated || len(at) < Lanes {
+		shiftPlain(to, at, step, last)
+		return
+	}
+	shiftFast(to[:len(at)], at, step, last)
+}
+
+// Count sets to[i] = first + i*step.
+func Count(to []uint32, first, step uint32) {
+	if !accelerated || len(to) < Lanes {
+		countPlain(to, first, step)
+		return
+	}
+	countFast(to, first, step)
+}

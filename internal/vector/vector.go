@@ -20,8 +20,7 @@ func Zeros[T any](s []T, n int) []T {
 	return s
 }
 
-// Gather sets to[i] = from[at[i]].
-func Gather(to, from, at []uint32) {
+func gatherPlain(to, from, at []uint32) {
 	to = to[:len(at)]
 	for i, j := range at {
 		to[i] = from[j]
@@ -66,8 +65,7 @@ func abovePlain(to []uint32, values []int32, floor int32) int {
 	return n
 }
 
-// Shift sets to[i] = at[i] + step where both lie between 1 and last, and to zero elsewhere.
-func Shift(to, at []uint32, step, last uint32) {
+func shiftPlain(to, at []uint32, step, last uint32) {
 	to = to[:len(at)]
 	for i, from := range at {
 		moved := from + step
@@ -75,5 +73,11 @@ func Shift(to, at []uint32, step, last uint32) {
 			moved = 0
 		}
 		to[i] = moved
+	}
+}
+
+func countPlain(to []uint32, first, step uint32) {
+	for i := range to {
+		to[i] = first + uint32(i)*step
 	}
 }

@@ -62,3 +62,53 @@ func TestARowOutsideTheTablePanics(t *testing.T) {
 	}()
 	AddRows16(make([]int32, Lanes), Lanes, make([]int16, Lanes), Lanes, Lanes, []uint32{1})
 }
+
+func TestWalkKernelsEqualTheirTwins(t *testing.T) {
+	random := rand.New(rand.NewPCG(5, 6))
+	for n := range 70 {
+		from, at, got := randoms[uint32](random, 12), randoms[uint32](random, n), randoms[uint32](random, 2*n+9)
+		for i := range at {
+			at[i] %= 12
+		}
+		want, step := slices.Clone(got), uint32(n%7-3)
+		Count(got[n:2*n+5], 9, step)
+		countPlain(want[n:2*n+5], 9, step)
+		if !slices.Equal(got, want) {
+			t.Fatalf("counting gave %v, want %v", got, want)
+		}
+		Gather(got, from, at)
+		gatherPlain(want, from, at)
+		Shift(got[n:], at, step, 11)
+		shiftPlain(want[n:], at, step, 11)
+		if !slices.Equal(got, want) {
+			t.Fatalf("%d values: got %v, want %v", n, got, want)
+		}
+	}
+}
+
+func TestFindingEqualsItsTwinWhenBucketsOverflow(t *testing.T) {
+	random := rand.New(rand.NewPCG(7, 8))
+	directories := make([]Directory, 20)
+	var keys, owners, want []uint32
+	for owner := range directories {
+		d := &directories[owner]
+		*d = Directory{make([]Bucket, 4), random.Uint32() | 1, 30}
+		own := append(randoms[uint32](random, 60), 0)
+		random.Shuffle(len(own), func(i, j int) { own[i], own[j] = own[j], own[i] })
+		rows := make([]uint32, len(own))
+		for i, key := range own[:30] {
+			bucket, lane := d.Place(key)
+			rows[i] = uint32(i + 1)
+			d.Buckets[bucket].Keys[lane], d.Buckets[bucket].Rows[lane] = key, rows[i]
+		}
+		got := make([]uint32, len(own))
+		if d.Find(got, own); !slices.Equal(got, rows) {
+			t.Fatalf("got %v, want %v", got, rows)
+		}
+		keys, owners, want = append(keys, own...), append(owners, slices.Repeat([]uint32{uint32(owner)}, len(own))...), append(want, rows...)
+	}
+	got := make([]uint32, len(keys))
+	if FindEach(got, keys, owners, directories); !slices.Equal(got, want) {
+		t.Errorf("got %v, want %v", got, want)
+	}
+}

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"slices"
 
-	"github.com/thresh-ie/thresh/internal/vector"
 	"github.com/thresh-ie/thresh/pkg/learn/feature"
 	"github.com/thresh-ie/thresh/pkg/learn/winnow"
 	"github.com/thresh-ie/thresh/pkg/text/annotate"
@@ -62,12 +61,6 @@ func (c *cascade) floors(e extent) (floor, pairFloor int32) {
 // reach is how many tokens after its first a candidate may end.
 func (e extent) reach() uint32 { return e.longest + 1 + youthfulTokens*(grownUp-e.age)/grownUp }
 
-// mark is a token that may begin or end a filler.
-type mark struct {
-	token graph.Node
-	score int32
-}
-
 // run is the tokens from first to last.
 type run struct{ first, last graph.Node }
 
@@ -116,9 +109,8 @@ type cascadeWorkspace struct {
 	proposals []annotate.Proposal
 	spanNodes []graph.Node
 	bySpan    feature.Sensed
-	tables    []*winnow.Table
+	summer    winnow.Summer
 	starts    []uint32
-	spanSums  []int32
 }
 
 // propose sets pairs to the scored candidates of the loaded document, slot by slot. It leaves
@@ -134,22 +126,6 @@ func (w *cascadeWorkspace) propose(table *tokenTable, slots []cascadeSlot, floor
 	}
 	w.scoreSpans(w.pairs, slots)
 	w.agree(slots)
-}
-
-// findMarks sets marks to the tokens that score above floor.
-func (w *tokenScorer) findMarks(table *tokenTable, columns int, floor int32) {
-	w.marks = vector.Resize(w.marks, columns)
-	for column := range w.marks {
-		w.marks[column] = w.marks[column][:0]
-	}
-	stride := uint32(table.Stride())
-	for first := graph.Node(1); first <= w.tokens(); first += blockTokens {
-		sums := w.score(table, first, min(w.tokens(), first+blockTokens-1))
-		w.above = vector.Above(w.above, sums, floor)
-		for _, at := range w.above {
-			w.marks[at%stride] = append(w.marks[at%stride], mark{first + at/stride, sums[at]})
-		}
-	}
 }
 
 // pairUp appends a slot's most promising pairs that begin in the stretch of the first of the
@@ -211,13 +187,11 @@ func (w *cascadeWorkspace) addPair(own int, p pair) {
 func (w *cascadeWorkspace) scoreSpans(pairs []pair, slots []cascadeSlot) {
 	for batch := range slices.Chunk(pairs, batchSpans) {
 		w.senseSpans(batch)
-		w.tables, w.spanSums, w.starts = w.tables[:0], vector.Zeros(w.spanSums, len(batch)), w.bySpan.AppendStarts(w.starts[:0])
 		for i := range batch {
-			w.tables = append(w.tables, slots[batch[i].slot].span)
+			w.summer.Use(slots[batch[i].slot].span)
 		}
-		winnow.SumEach(w.spanSums, w.tables, w.bySpan.Keys, w.starts)
-		clear(w.tables) // so that a workspace keeps no model alive
-		for i, sum := range w.spanSums {
+		w.starts = w.bySpan.AppendStarts(w.starts[:0])
+		for i, sum := range w.summer.Sum(w.bySpan.Keys, w.starts) {
 			batch[i].span = sum
 		}
 	}

@@ -1,8 +1,6 @@
 package tagger
 
 import (
-	"slices"
-
 	"github.com/thresh-ie/thresh/internal/vector"
 	"github.com/thresh-ie/thresh/pkg/learn/feature"
 	"github.com/thresh-ie/thresh/pkg/learn/winnow"
@@ -20,14 +18,13 @@ const blockTokens = 512
 type tokenFeatures struct {
 	annotate.Places
 	all, spelling, context *feature.Plan
-	offsets                []int // those that have votes; zero is first
-	offsetOf               []int // for each spelling feature, an index into offsets
+	offsets                []int // of each spelling feature
 	reach                  int   // the largest distance among the offsets
 	maxVotes               int   // past which a workspace forgets its cached sums
 }
 
 func newTokenFeatures(schema *graph.Schema, features []feature.Feature, cacheBytes int) *tokenFeatures {
-	t := &tokenFeatures{Places: annotate.NewPlaces(schema), all: feature.NewPlan(features), offsets: []int{0}, maxVotes: cacheBytes / 4}
+	t := &tokenFeatures{Places: annotate.NewPlaces(schema), all: feature.NewPlan(features), maxVotes: cacheBytes / 4}
 	var spelling, context []feature.Feature
 	for _, f := range features {
 		fromWord, offset, ok := f.OfContent(t.Token.Content)
@@ -35,14 +32,14 @@ func newTokenFeatures(schema *graph.Schema, features []feature.Feature, cacheByt
 			context = append(context, f)
 			continue
 		}
-		if !slices.Contains(t.offsets, offset) {
-			t.offsets, t.reach = append(t.offsets, offset), max(t.reach, offset, -offset)
-		}
-		spelling, t.offsetOf = append(spelling, fromWord), append(t.offsetOf, slices.Index(t.offsets, offset))
+		spelling, t.offsets, t.reach = append(spelling, fromWord), append(t.offsets, offset), max(t.reach, offset, -offset)
 	}
 	t.spelling, t.context = feature.NewPlan(spelling), feature.NewPlan(context)
 	return t
 }
+
+// window is how many tokens a word votes on.
+func (t *tokenFeatures) window() int { return 2*t.reach + 1 }
 
 func (t *tokenFeatures) parts() []graph.Part { return append(t.all.Parts(), t.Token.Content) }
 
@@ -71,7 +68,7 @@ type tokenScorer struct {
 	graph *graph.Graph
 
 	stamp  uint64       // of the table that the votes came from
-	votes  []int32      // a run of sums for each offset, for each word of cached
+	votes  []int32      // a row for each token of the window, for each word of cached
 	cached []graph.Node // in the order of votes
 	places []uint32     // for each word, one more than its index in cached; or zero
 
@@ -104,28 +101,51 @@ func (s *tokenScorer) forget() {
 	s.cached, s.votes = s.cached[:0], s.votes[:0]
 }
 
+// mark is a token that may begin or end a filler.
+type mark struct {
+	token graph.Node
+	score int32
+}
+
+// findMarks sets marks to the tokens that score above floor, by column.
+func (s *tokenScorer) findMarks(table *tokenTable, columns int, floor int32) {
+	s.marks = vector.Resize(s.marks, columns)
+	for column := range s.marks {
+		s.marks[column] = s.marks[column][:0]
+	}
+	stride := uint32(table.Stride())
+	for first := graph.Node(1); first <= s.tokens(); first += blockTokens {
+		sums := s.score(table, first, min(s.tokens(), first+blockTokens-1))
+		s.above = vector.Above(s.above, sums, floor)
+		for _, at := range s.above {
+			s.marks[at%stride] = append(s.marks[at%stride], mark{first + at/stride, sums[at]})
+		}
+	}
+}
+
 // score returns a row of sums for each token from first to last, at most blockTokens of them.
 func (s *tokenScorer) score(table *tokenTable, first, last graph.Node) []int32 {
 	count, stride := int(last+1-first), table.Stride()
 	s.findVoters(table, int(first)-s.reach, int(last)+s.reach)
-	s.sums = vector.Zeros(s.sums, count*stride)
-	for i, offset := range s.offsets {
-		vector.AddRows32(s.sums, stride, s.votes[i*stride:], len(s.offsets)*stride, stride, s.voters[s.reach+offset:][:count])
-	}
+	// A word's votes are rows for the tokens around it, in order, so they are added in one piece.
+	size := s.window() * stride
+	s.sums = vector.Zeros(s.sums, (count+4*s.reach)*stride)
+	vector.AddRows32(s.sums, stride, s.votes, size, size, s.voters)
+	sums := s.sums[2*s.reach*stride:][:count*stride]
 	s.nodes = graph.Nodes(s.nodes, first, last)
 	s.context.Run(&s.byContext, s.graph, s.nodes)
 	s.find(table, s.byContext.Keys)
 	for f := range s.context.Len() {
 		from, to := s.byContext.Column(f)
 		if s.context.Single(f) {
-			table.Add(s.sums, stride, s.rows[from:to])
+			table.Add(sums, stride, s.rows[from:to])
 			continue
 		}
 		for i, token := range s.byContext.Starts(f) {
-			table.Add(s.sums[int(token)*stride:], stride, s.rows[from+i:][:1])
+			table.Add(sums[int(token)*stride:], stride, s.rows[from+i:][:1])
 		}
 	}
-	return s.sums
+	return sums
 }
 
 func (s *tokenScorer) find(table *tokenTable, keys []uint32) {
@@ -160,17 +180,17 @@ func (s *tokenScorer) findVoters(table *tokenTable, first, last int) {
 
 func (s *tokenScorer) sumVotes(table *tokenTable, words []graph.Node) {
 	stride, known := table.Stride(), len(s.votes)
-	size := len(s.offsets) * stride
+	size := s.window() * stride
 	s.votes = append(s.votes, make([]int32, len(words)*size)...)
 	votes := s.votes[known:]
 	for i := range words {
-		copy(votes[i*size:], table.baseline)
+		copy(votes[i*size+s.reach*stride:], table.baseline)
 	}
 	s.spelling.Run(&s.bySpelling, s.graph, words)
 	s.find(table, s.bySpelling.Keys)
-	for f, offset := range s.offsetOf {
+	for f, offset := range s.offsets {
 		from, to := s.bySpelling.Column(f)
-		table.Add(votes[offset*stride:], size, s.rows[from:to])
+		table.Add(votes[(s.reach-offset)*stride:], size, s.rows[from:to])
 	}
 }
 

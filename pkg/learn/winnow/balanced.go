@@ -56,11 +56,11 @@ func (b Balanced) Correct(s *Store, column int, keys []uint32, emphases []uint8,
 	}
 	slight := math.Abs(miss) < b.Novelty
 	square, step := float32(miss*miss), b.Rate*miss
-	for i, key := range keys {
-		if slight && s.index.find(key) == 0 {
+	for i, row := range s.rowsOf(keys) {
+		if slight && row == 0 {
 			continue
 		}
-		row := s.Train(key)
+		row = s.train(keys[i], row)
 		state := s.State(row, column)
 		state[1] += square
 		emphasis := 1.0

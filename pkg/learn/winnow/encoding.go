@@ -30,9 +30,8 @@ func (s *Store) AppendSnapshot(to []byte) []byte {
 // AppendDelta appends a patch with the features that changed since the last delta.
 func (s *Store) AppendDelta(to []byte) []byte {
 	to = le.AppendUint32(slices.Grow(to, 4+len(s.changed)*(4+2*s.columns)), uint32(len(s.changed)))
-	for _, key := range s.changed {
-		row := s.index.find(key)
-		to, s.listed[row] = appendRow(to, key, s.row(row)[:s.columns]), false
+	for i, row := range s.rowsOf(s.changed) {
+		to, s.listed[row] = appendRow(to, s.changed[i], s.row(row)[:s.columns]), false
 	}
 	s.changed = s.changed[:0]
 	return to
@@ -68,7 +67,7 @@ func (p *Part) Apply(data []byte) (rest []byte, err error) {
 	records, rest, err := cut(data, size)
 	for record := range slices.Chunk(records, size) {
 		key := le.Uint32(record)
-		row := p.Table.index.find(key)
+		row := p.Table.index.Row(key)
 		if row == 0 {
 			row = p.Table.insert(key)
 		}

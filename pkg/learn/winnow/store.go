@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"math"
 	"slices"
+
+	"github.com/thresh-ie/thresh/internal/vector"
 )
 
 // Store is a table in training. Beside each weight it keeps a rule's own numbers, and for
@@ -16,6 +18,7 @@ type Store struct {
 	trained []uint32  // by row
 	lesson  uint32
 	digest  uint64
+	rows    []uint32
 
 	// changed lists the keys for the next delta; listed marks their rows.
 	changed []uint32
@@ -35,8 +38,20 @@ func (s *Store) Digest() uint64 { return s.digest }
 
 // Train notes that a feature is being trained, and returns its row, which is new and all
 // zeros if it had none. The row is valid until EndLesson.
-func (s *Store) Train(key uint32) uint32 {
-	row := s.index.find(key)
+func (s *Store) Train(key uint32) uint32 { return s.train(key, 0) }
+
+// rowsOf returns the keys' rows, for train.
+func (s *Store) rowsOf(keys []uint32) []uint32 {
+	s.rows = vector.Resize(s.rows, len(keys))
+	s.Find(s.rows, keys)
+	return s.rows
+}
+
+// train is Train for a key whose row is known, unless that is zero.
+func (s *Store) train(key, row uint32) uint32 {
+	if row == 0 {
+		row = s.index.Row(key)
+	}
 	if row == 0 {
 		row = s.insert(key)
 		s.state = append(s.state, make([]float32, s.columns*s.numbers)...)
@@ -88,7 +103,7 @@ func (s *Store) EndLesson(limit int) {
 	oldest := features[:min(len(features), 2*excess)]
 	slices.SortStableFunc(oldest, func(a, b feature) int { return cmp.Compare(a.size, b.size) })
 	for _, f := range oldest[:excess] {
-		s.prune(s.index.find(f.key))
+		s.prune(s.index.Row(f.key))
 	}
 	// Without a reader of deltas, pruned keys would pile up.
 	slices.Sort(s.changed)

@@ -40,39 +40,53 @@ func (t *Table) Stride() int { return t.stride }
 func (t *Table) Len() int { return len(t.keys) - 1 }
 
 // Bytes is the memory that the table holds.
-func (t *Table) Bytes() int { return 8*len(t.index.entries) + 4*cap(t.keys) + 2*cap(t.weights) }
+func (t *Table) Bytes() int { return t.index.bytes() + 4*cap(t.keys) + 2*cap(t.weights) }
 
 // Weight returns one feature's weight in a column.
 func (t *Table) Weight(key uint32, column int) int32 {
-	return int32(t.weights[int(t.index.find(key))*t.stride+column])
+	return int32(t.weights[int(t.index.Row(key))*t.stride+column])
 }
 
 // Sum returns the summed weights of the features in a column.
 func (t *Table) Sum(keys []uint32, column int) (sum int32) {
-	for _, key := range keys {
-		sum += t.Weight(key, column)
+	var rows [128]uint32
+	for batch := range slices.Chunk(keys, len(rows)) {
+		t.index.Find(rows[:], batch)
+		for _, row := range rows[:len(batch)] {
+			sum += int32(t.weights[int(row)*t.stride+column])
+		}
 	}
 	return sum
 }
 
-// SumEach adds each key's weight to its owner's sum, from its owner's table of one column.
-func SumEach(sums []int32, tables []*Table, keys, owners []uint32) {
-	owners, sums = owners[:len(keys)], sums[:len(tables)]
-	for i, key := range keys {
-		owner := owners[i]
-		t := tables[owner]
-		sums[owner] += int32(t.weights[t.index.find(key)])
+// Summer sums many lists of features at once, each in its own table of one column.
+type Summer struct {
+	directories []vector.Directory
+	weights     [][]int16
+	rows        []uint32
+	sums        []int32
+}
+
+// Use gives the next list its table.
+func (s *Summer) Use(t *Table) {
+	s.directories, s.weights = append(s.directories, t.index.Directory), append(s.weights, t.weights)
+}
+
+// Sum returns the sum of each list, given each key's list. It lets go of the tables.
+func (s *Summer) Sum(keys, lists []uint32) []int32 {
+	rows, sums, weights := vector.Resize(s.rows, len(keys)), vector.Zeros(s.sums, len(s.weights)), s.weights
+	vector.FindEach(rows, keys, lists, s.directories)
+	for i, list := range lists[:len(rows)] {
+		sums[list] += int32(weights[list][rows[i]])
 	}
+	clear(s.directories)
+	clear(weights)
+	*s = Summer{s.directories[:0], weights[:0], rows, sums}
+	return sums
 }
 
 // Find writes each key's row to rows, for [Table.Add].
-func (t *Table) Find(rows, keys []uint32) {
-	x := t.index
-	rows = rows[:len(keys)]
-	for i, key := range keys {
-		rows[i] = x.find(key)
-	}
-}
+func (t *Table) Find(rows, keys []uint32) { t.index.Find(rows, keys) }
 
 // Add adds the i-th of the rows to sums[i*step:]. The table must have several columns.
 func (t *Table) Add(sums []int32, step int, rows []uint32) {
@@ -93,7 +107,7 @@ func (t *Table) insert(key uint32) uint32 {
 // remove deletes a row, and moves the last one into its place.
 func (t *Table) remove(row uint32) {
 	last := uint32(len(t.keys) - 1)
-	t.index.set(t.keys[row], 0)
+	t.index.remove(t.keys[row])
 	if row != last {
 		t.keys[row] = t.keys[last]
 		copy(t.row(row), t.row(last))
@@ -112,4 +126,11 @@ func trace(key uint32, column int, weight int16) uint64 {
 		return 0
 	}
 	return scramble(uint64(key)<<32 | uint64(column)<<16 | uint64(uint16(weight)))
+}
+
+// scramble is a bijection whose every output bit depends on every input bit.
+func scramble(x uint64) uint64 {
+	x = (x ^ x>>31) * 0xd6e8feb86659fd93
+	x = (x ^ x>>32) * 0xd6e8feb86659fd93
+	return x ^ x>>32
 }

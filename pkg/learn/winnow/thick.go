@@ -24,8 +24,8 @@ func (t Thick) Learn(s *Store, column int, keys []uint32, sum int32, positive bo
 	if margin > float64(t.Thickness*float64(len(keys)*ThickOne)) {
 		return false
 	}
-	for _, key := range keys {
-		row := s.Train(key)
+	for i, row := range s.rowsOf(keys) {
+		row = s.train(keys[i], row)
 		weight := float64(int(s.row(row)[column]) + ThickOne)
 		s.Set(row, column, max(thickLeast, float64(weight*factor))-ThickOne)
 	}

@@ -25,12 +25,16 @@ func TestIndexAgreesWithAMap(t *testing.T) {
 	random, x, plain := rand.New(rand.NewPCG(1, 2)), newIndex(), map[uint32]uint32{}
 	for range 100_000 {
 		key, row := random.Uint32N(20_000)<<random.UintN(2), random.Uint32N(4)
-		x.set(key, row)
+		if row != 0 {
+			x.set(key, row)
+		} else if plain[key] != 0 {
+			x.remove(key)
+		}
 		plain[key] = row
 	}
 	for key := range uint32(40_000) {
-		if x.find(key) != plain[key] {
-			t.Fatalf("key %d has row %d, want %d", key, x.find(key), plain[key])
+		if x.Row(key) != plain[key] {
+			t.Fatalf("key %d has row %d, want %d", key, x.Row(key), plain[key])
 		}
 	}
 }

@@ -64,6 +64,7 @@ func (e *Elements) Annotate(g *graph.Graph) {
 	kinds, keys, columns := g.Fill(e.kind), g.Fill(e.key), g.Fill(e.column)
 	parents, firsts, lasts := g.Link(e.parent), g.Link(e.first), g.Link(e.last)
 	state.open = append(state.open[:0], graph.None)
+	starts, ends := g.Values(e.Start), g.Values(e.End)
 	for i := range structure {
 		node, element := graph.Node(i+1), &structure[i]
 		for len(state.open) > 1 && structure[state.open[len(state.open)-1]-1].End <= element.Start {
@@ -71,7 +72,7 @@ func (e *Elements) Annotate(g *graph.Graph) {
 		}
 		parents[node], state.open = state.open[len(state.open)-1], append(state.open, node)
 		kinds[node], keys[node], columns[node] = graph.Hash(element.Kind), state.hashName(element.Key), state.hashName(element.Column)
-		firsts[node], lasts[node] = e.Tokens(g, element.Range)
+		firsts[node], lasts[node] = tokensOf(starts, ends, element.Range)
 	}
 	if g.Wants(e.innermost) {
 		state.cover(g.Link(e.innermost), firsts, lasts, func(graph.Node) bool { return true })
@@ -148,7 +149,9 @@ const maxNameBytes = 64
 func (s *elementState) hashName(name string) uint32 {
 	s.letters = s.letters[:0]
 	for _, c := range name[:min(len(name), maxNameBytes)] {
-		if unicode.IsLetter(c) || unicode.IsDigit(c) {
+		if small := c | 0x20; small >= 'a' && small <= 'z' {
+			s.letters = append(s.letters, byte(small))
+		} else if unicode.IsLetter(c) || unicode.IsDigit(c) {
 			s.letters = utf8.AppendRune(s.letters, unicode.ToLower(c))
 		}
 	}

@@ -2,8 +2,6 @@
 package annotate
 
 import (
-	"slices"
-
 	"github.com/thresh-ie/thresh/pkg/text/document"
 	"github.com/thresh-ie/thresh/pkg/text/graph"
 )
@@ -99,12 +97,23 @@ func (p Places) Range(g *graph.Graph, first, last graph.Node) document.Range {
 
 // Tokens returns the first and last token that a range touches. If it touches none, both are None.
 func (p Places) Tokens(g *graph.Graph, r document.Range) (first, last graph.Node) {
-	before, _ := slices.BinarySearch(g.Values(p.End)[1:], uint32(r.Start)+1)
-	upTo, _ := slices.BinarySearch(g.Values(p.Start)[1:], uint32(r.End))
+	return tokensOf(g.Values(p.Start), g.Values(p.End), r)
+}
+
+func tokensOf(starts, ends []uint32, r document.Range) (first, last graph.Node) {
+	before, upTo := countBelow(ends[1:], uint32(r.Start)+1), countBelow(starts[1:], uint32(r.End))
 	if before >= upTo {
 		return graph.None, graph.None
 	}
 	return graph.Node(before + 1), graph.Node(upTo)
+}
+
+// countBelow is a binary search with no branch to mispredict.
+func countBelow(sorted []uint32, limit uint32) (below int) {
+	for size := len(sorted); size > 0; size /= 2 {
+		below += (size - size/2) & int((int64(sorted[below+size/2])-int64(limit))>>63)
+	}
+	return below
 }
 
 // DeclareExtent declares the edges from a type of node to its first and last token, and

@@ -145,9 +145,7 @@ func (g *Graph) Follow(to []Node, e *Edge, nodes []Node) {
 
 // Nodes returns the nodes from first to last, in the memory of to.
 func Nodes(to []Node, first, last Node) []Node {
-	to = slices.Grow(to[:0], int(last+1-first))[:last+1-first]
-	for i := range to {
-		to[i] = first + Node(i)
-	}
+	to = vector.Resize(to, int(last+1-first))
+	vector.Count(to, first, 1)
 	return to
 }

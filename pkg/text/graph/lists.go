@@ -18,8 +18,9 @@ func (l *Lists) Add(target Node) { l.targets = append(l.targets, target) }
 
 // AddRun gives the current node the targets from first to last.
 func (l *Lists) AddRun(first, last Node) {
-	for target := first; target <= last; target++ {
-		l.targets = append(l.targets, target)
+	if known := len(l.targets); first <= last {
+		l.targets = vector.Resize(l.targets, known+int(last+1-first))
+		vector.Count(l.targets[known:], first, 1)
 	}
 }
 
@@ -28,8 +29,9 @@ func (l *Lists) Next() { l.ends = append(l.ends, uint32(len(l.targets))) }
 
 // SkipTo makes a node the current one. Those before it get no more targets.
 func (l *Lists) SkipTo(node Node) {
-	for len(l.ends) < int(node) {
-		l.Next()
+	if known := len(l.ends); known < int(node) {
+		l.ends = vector.Resize(l.ends, int(node))
+		vector.Count(l.ends[known:], uint32(len(l.targets)), 0)
 	}
 }
 
