@@ -13,8 +13,8 @@ import (
 // Between collections the heap may grow by what is live, less bufferBytes, and at least by
 // headroomBytes.
 const (
-	headroomBytes = 64 << 20
-	bufferBytes   = 96 << 20 // about what JetStream and the weights take, which costs nothing to scan
+	headroomBytes = 48 << 20
+	bufferBytes   = 128 << 20 // about what JetStream, the weights and their caches take, which costs nothing to scan
 )
 
 // paceCollector steers the garbage collector until ctx ends, unless GOGC is set. No fixed
