@@ -20,7 +20,7 @@ import (
 
 // An entrance sends a workload through one of the server's interfaces, checks that every result
 // came, and returns the cost of each input. Results hold their documents, as they do by default.
-type entrance func(s *server, model string, w workload) cost
+type entrance func(s *server, w workload) cost
 
 var entrances = []struct {
 	name string
@@ -30,20 +30,20 @@ var entrances = []struct {
 }
 
 // bySubmit runs `thresh submit`, and ends when the last result is on disk.
-func bySubmit(s *server, model string, w workload) cost {
+func bySubmit(s *server, w workload) cost {
 	path := s.store(w)
 	defer os.RemoveAll(path)
-	return s.throughStream(w, func() { s.call(io.Discard, "submit", model, path) })
+	return s.throughStream(w, func() { s.call(io.Discard, "submit", modelName, path) })
 }
 
 // byPublishing is bySubmit for a NATS client that pipelines single messages.
-func byPublishing(s *server, model string, w workload) cost {
+func byPublishing(s *server, w workload) cost {
 	const window = 256
 	return s.throughStream(w, func() {
 		pending := make([]jetstream.PubAckFuture, len(w.inputs))
 		for i := range len(pending) + window {
 			if i < len(pending) {
-				message := &nats.Msg{Subject: bus.DocumentsSubject(model), Data: []byte(w.inputs[i].GetText())}
+				message := &nats.Msg{Subject: bus.DocumentsSubject(modelName), Data: []byte(w.inputs[i].GetText())}
 				pending[i] = must(s.js.PublishMsgAsync(message))
 			}
 			if i >= window {
@@ -75,9 +75,9 @@ func (s *server) throughStream(w workload, send func()) cost {
 	})
 }
 
-func byStreaming(s *server, model string, w workload) cost {
+func byStreaming(s *server, w workload) cost {
 	return s.timedResults(w, func() (results int) {
-		for _, err := range s.client.Model(model).ExtractAll(s.ctx, w.placed()) {
+		for _, err := range s.model.ExtractAll(s.ctx, w.placed()) {
 			check(err)
 			results++
 		}
@@ -86,17 +86,17 @@ func byStreaming(s *server, model string, w workload) cost {
 }
 
 // byUnary has one caller, as byREST does.
-func byUnary(s *server, model string, w workload) cost {
+func byUnary(s *server, w workload) cost {
 	return s.timedResults(w, func() (results int) {
 		for _, input := range w.inputs {
-			results += len(must(s.client.Model(model).Extract(s.ctx, input)))
+			results += len(must(s.model.Extract(s.ctx, input)))
 		}
 		return results
 	})
 }
 
 // byREST reads each reply, and does not parse it.
-func byREST(s *server, model string, w workload) cost {
+func byREST(s *server, w workload) cost {
 	var reply bytes.Buffer
 	return s.timedResults(w, func() (results int) {
 		for _, input := range w.inputs {
@@ -104,7 +104,7 @@ func byREST(s *server, model string, w workload) cost {
 			if body == nil {
 				body, contentType = wire.AppendJSON(nil, input), "application/json"
 			}
-			s.post("/v1/models/"+model+"/extract", contentType, body, &reply)
+			s.post("/v1/models/"+modelName+"/extract", contentType, body, &reply)
 			results += bytes.Count(reply.Bytes(), []byte(`"content_hash":`))
 		}
 		return results
@@ -125,12 +125,12 @@ func (s *server) post(path, contentType string, body []byte, reply *bytes.Buffer
 }
 
 // byCommand runs `thresh extract` once for all of the inputs.
-func byCommand(s *server, model string, w workload) cost {
+func byCommand(s *server, w workload) cost {
 	path := s.store(w)
 	defer os.RemoveAll(path)
 	return s.timedResults(w, func() int {
 		var lines lineCounter
-		s.call(&lines, "extract", model, path)
+		s.call(&lines, "extract", modelName, path)
 		return int(lines)
 	})
 }

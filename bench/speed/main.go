@@ -9,6 +9,7 @@ import (
 	"os"
 	"os/signal"
 	"regexp"
+	"runtime"
 	"runtime/pprof"
 	"slices"
 	"sync"
@@ -59,7 +60,8 @@ func run(o options) (err error) {
 		}
 	}
 	if o.only == "" && o.reusePeers == "" {
-		rewritePage(o.page, tables)
+		machine := fmt.Sprintf("%d cores (%s), %s/%s, with %s", runtime.NumCPU(), processorName(), runtime.GOOS, runtime.GOARCH, runtime.Version())
+		rewritePage(o.page, machine, tables)
 	}
 	return nil
 }

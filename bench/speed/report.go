@@ -5,7 +5,6 @@ import (
 	"html"
 	"os"
 	"path/filepath"
-	"runtime"
 	"slices"
 	"strings"
 )
@@ -70,10 +69,9 @@ func (t table) markdown() string {
 }
 
 // rewritePage puts each table between its markers, and the chart beside the page.
-func rewritePage(path string, tables []table) {
+func rewritePage(path, machine string, tables []table) {
 	page := string(must(os.ReadFile(path)))
-	page = must(replaceMarked(page, "machine", fmt.Sprintf("Measured on %d cores (%s), %s/%s, with %s.\n",
-		runtime.NumCPU(), processorName(), runtime.GOOS, runtime.GOARCH, runtime.Version())))
+	page = must(replaceMarked(page, "machine", "Measured on "+machine+".\n"))
 	for _, t := range tables {
 		page = must(replaceMarked(page, t.name, t.markdown()))
 	}

@@ -13,7 +13,7 @@ func (b *bench) tables() []table {
 	unary := sync.OnceValue(b.unaryCalls)
 	long := sync.OnceValues(func() (*server, cost) {
 		s := b.newServer()
-		return s, s.teach(seminarModel, b.seminars.longCourse(20_000))
+		return s, s.teach(b.seminars.longCourse(20_000))
 	})
 	return []table{
 		{"peers", b.peerRows()},
@@ -149,11 +149,11 @@ func (b *bench) growthRows(long func() (*server, cost)) []*row {
 		}),
 		newRow("From start until the first result, with 20,000", func() figure {
 			s, _ := long()
-			return s.restart(seminarModel).duration()
+			return s.restart().duration()
 		}),
 		newRow("Undo of a recent one of 20,000", func() figure {
 			s, teaching := long()
-			return s.undo(seminarModel).duration().against(teaching.wall, "× teaching them")
+			return s.undo().duration().against(teaching.wall, "× teaching them")
 		}),
 	)
 }
@@ -164,7 +164,7 @@ func (b *bench) modelRows(long func() (*server, cost)) (rows []*row) {
 	wide := func(slots int) func() *server {
 		return sync.OnceValue(func() *server {
 			s := b.newServer()
-			s.teach(seminarModel, b.seminars.wideCourse(slots))
+			s.teach(b.seminars.wideCourse(slots))
 			return s
 		})
 	}
@@ -188,7 +188,7 @@ func (b *bench) modelRows(long func() (*server, cost)) (rows []*row) {
 				send = whileCorrecting(send)
 			}
 			rows = append(rows, &row{name: m.name, column: e.name, measure: func() figure {
-				return b.typical(func() cost { return send(m.server(), seminarModel, b.seminars.inputs(documents, m.words)) }).rate()
+				return b.typical(func() cost { return send(m.server(), b.seminars.inputs(documents, m.words)) }).rate()
 			}})
 		}
 	}
@@ -204,7 +204,7 @@ func (b *bench) inputRows() (rows []*row) {
 			count := min(max(bytesInRun/bytes, 1), mostInputs)
 			for _, e := range entrances {
 				rows = append(rows, &row{name: fmt.Sprintf("%s, %s", f.name, formatSize(float64(bytes))), column: e.name, measure: func() figure {
-					return b.typical(func() cost { return e.send(server(), seminarModel, b.seminars.inputsOf(f, bytes, count)) }).duration()
+					return b.typical(func() cost { return e.send(server(), b.seminars.inputsOf(f, bytes, count)) }).duration()
 				}})
 			}
 		}

@@ -3,7 +3,6 @@ package main
 import (
 	"bufio"
 	"cmp"
-	"encoding/json"
 	"fmt"
 	"maps"
 	"math/rand/v2"
@@ -15,14 +14,11 @@ import (
 	"google.golang.org/protobuf/proto"
 
 	threshv1 "github.com/thresh-ie/thresh/api/thresh/v1"
-	"github.com/thresh-ie/thresh/internal/shared"
-	"github.com/thresh-ie/thresh/pkg/corpus"
+	"github.com/thresh-ie/thresh/bench/internal/corpora"
+	"github.com/thresh-ie/thresh/pkg/learn/evaluate"
 	"github.com/thresh-ie/thresh/pkg/text/document"
 	"github.com/thresh-ie/thresh/pkg/wire"
 )
-
-// seminarsTrained is how many seminars are taught. The rest are extracted from.
-const seminarsTrained = 243
 
 var wordPattern = regexp.MustCompile(`[A-Za-z]+`)
 
@@ -37,20 +33,14 @@ type seminars struct {
 }
 
 func loadSeminars() *seminars {
-	file := must(os.Open(must(shared.Find("data", "seminars.jsonl"))))
-	defer file.Close()
-	byID := map[string]*threshv1.Correction{}
-	for record, err := range corpus.Corrections(file, file.Name()) {
-		check(err)
-		byID[record.Correction.GetId()] = record.Correction
+	corrections := func(samples []evaluate.Sample) (half []*threshv1.Correction) {
+		for _, sample := range samples {
+			half = append(half, sample.Correction)
+		}
+		return half
 	}
-	var orders [][]string
-	check(json.Unmarshal(must(os.ReadFile(must(shared.Find("data", "seminars.orders.json")))), &orders))
-	var all []*threshv1.Correction
-	for _, id := range orders[0] {
-		all = append(all, byID[id])
-	}
-	return newSeminars(all[:seminarsTrained], all[seminarsTrained:])
+	first := must(corpora.Seminars("", 1))[0]
+	return newSeminars(corrections(first.Train), corrections(first.Test))
 }
 
 func newSeminars(train, test []*threshv1.Correction) *seminars {

@@ -17,8 +17,8 @@ import (
 	"github.com/thresh-ie/thresh/pkg/client"
 )
 
-// seminarModel is the name of the model that has taken the plain course.
-const seminarModel = "seminars"
+// modelName is that of each server's one model.
+const modelName = "seminars"
 
 // server is `thresh serve` in a process of its own, with default settings but for its ports.
 type server struct {
@@ -29,6 +29,7 @@ type server struct {
 
 	addresses struct{ HTTP, GRPC, NATS string }
 	client    *client.Client
+	model     client.Model
 	js        jetstream.JetStream
 }
 
@@ -43,7 +44,7 @@ func (b *bench) newServer() *server {
 // seminarServer is newServer with the seminar model.
 func (b *bench) seminarServer() *server {
 	s := b.newServer()
-	s.teach(seminarModel, b.seminars.course())
+	s.teach(b.seminars.course())
 	return s
 }
 
@@ -70,6 +71,7 @@ func (s *server) start() {
 		}
 	}()
 	s.client = must(client.New(s.addresses.GRPC, client.Options{}))
+	s.model = s.client.Model(modelName)
 	s.js = must(jetstream.New(must(nats.Connect(s.addresses.NATS, nats.NoReconnect()))))
 }
 
@@ -98,12 +100,12 @@ func (s *server) close() {
 	_ = os.RemoveAll(s.data) // the end of the run tries again
 }
 
-// teach makes a model, and returns the cost of `thresh teach` for its whole course.
-func (s *server) teach(model string, c course) cost {
-	must(s.client.Model(model).Create(s.ctx, c.settings))
+// teach makes the model, and returns the cost of `thresh teach` for its whole course.
+func (s *server) teach(c course) cost {
+	must(s.model.Create(s.ctx, c.settings))
 	file := writeLines(s.folder, c.lessons)
 	defer os.Remove(file)
-	return timed(1, func() { s.call(io.Discard, "teach", model, file) }, s)
+	return timed(1, func() { s.call(io.Discard, "teach", modelName, file) }, s)
 }
 
 // call runs a command of the binary against the server.

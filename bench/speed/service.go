@@ -24,16 +24,16 @@ const (
 func (b *bench) throughput(send entrance, documents int, words wording) cost {
 	s := b.seminarServer()
 	defer s.close()
-	send(s, seminarModel, b.seminars.inputs(len(b.seminars.test), words))
-	return b.typical(func() cost { return send(s, seminarModel, b.seminars.inputs(documents, words)) })
+	send(s, b.seminars.inputs(len(b.seminars.test), words))
+	return b.typical(func() cost { return send(s, b.seminars.inputs(documents, words)) })
 }
 
 // emptyPipeline is throughput with an untaught model of the recipe `tie`, which does not look at a document.
 func (b *bench) emptyPipeline(send entrance) cost {
 	s := b.newServer()
 	defer s.close()
-	must(s.client.Model("empty").Create(b.ctx, &threshv1.Settings{Recipe: "tie", Slots: []*threshv1.Slot{{Name: "speaker"}}}))
-	return b.typical(func() cost { return send(s, "empty", b.seminars.inputs(flood, repeated)) })
+	must(s.model.Create(b.ctx, &threshv1.Settings{Recipe: "tie", Slots: []*threshv1.Slot{{Name: "speaker"}}}))
+	return b.typical(func() cost { return send(s, b.seminars.inputs(flood, repeated)) })
 }
 
 // calmAndCorrected returns the cost of each seminar on the stream, without corrections and with them.
@@ -41,7 +41,7 @@ func (b *bench) calmAndCorrected(words wording) (calm, corrected cost) {
 	s := b.seminarServer()
 	defer s.close()
 	by := func(send entrance) func() cost {
-		return func() cost { return send(s, seminarModel, b.seminars.inputs(flood, words)) }
+		return func() cost { return send(s, b.seminars.inputs(flood, words)) }
 	}
 	return b.inTurns(by(bySubmit), by(whileCorrecting(bySubmit)))
 }
@@ -49,7 +49,7 @@ func (b *bench) calmAndCorrected(words wording) (calm, corrected cost) {
 // whileCorrecting adds corrections at a steady rate, each in a call of its own. They are
 // copies of test seminars, so the model still makes mistakes on them, and its weights change.
 func whileCorrecting(send entrance) entrance {
-	return func(s *server, model string, w workload) cost {
+	return func(s *server, w workload) cost {
 		lessons := s.seminars.copies(s.seminars.test, 60*correctionsPerSecond, unseen)
 		sending, stop := context.WithCancel(s.ctx)
 		defer stop()
@@ -65,7 +65,7 @@ func whileCorrecting(send entrance) entrance {
 				case <-time.After(time.Until(began.Add(time.Duration(i) * time.Second / correctionsPerSecond))):
 				}
 				if !group.TryGo(func() error {
-					_, err := s.client.Model(model).Teach(s.ctx, lesson)
+					_, err := s.model.Teach(s.ctx, lesson)
 					return err
 				}) {
 					skipped++
@@ -73,7 +73,7 @@ func whileCorrecting(send entrance) entrance {
 			}
 			return errors.New("a run outlasted its corrections")
 		})
-		c := send(s, model, w)
+		c := send(s, w)
 		stop()
 		check(group.Wait())
 		if skipped > 0 {
@@ -90,7 +90,7 @@ type calls struct{ empty, whole, bare float64 }
 func (b *bench) unaryCalls() calls {
 	s := b.seminarServer()
 	defer s.close()
-	whole, bare := s.client.Model(seminarModel), s.client.Model(seminarModel)
+	whole, bare := s.model, s.model
 	bare.OmitDocument = true
 	var times [3][]float64
 	for range max(b.runs, 1) {
@@ -114,7 +114,7 @@ func (b *bench) correctionUntilLive() float64 {
 	defer s.close()
 	var times []float64
 	for _, c := range b.seminars.test {
-		times = append(times, latency(func() { must(s.client.Model(seminarModel).Teach(b.ctx, c)) }))
+		times = append(times, latency(func() { must(s.model.Teach(b.ctx, c)) }))
 	}
 	return median(times)
 }
@@ -124,29 +124,29 @@ func (b *bench) teaching(c course) cost {
 	return b.typical(func() cost {
 		s := b.newServer()
 		defer s.close()
-		return s.teach(seminarModel, c)
+		return s.teach(c)
 	})
 }
 
-// restart returns the cost from starting the process again until it has extracted with a model.
-func (s *server) restart(model string) cost {
-	version := must(s.client.Model(model).Get(s.ctx)).GetVersion()
+// restart returns the cost from starting the process again until it has extracted.
+func (s *server) restart() cost {
+	version := must(s.model.Get(s.ctx)).GetVersion()
 	return s.typical(func() cost {
 		s.halt()
 		return cost{wall: latency(func() {
 			s.start()
-			m := s.client.Model(model)
+			m := s.model
 			m.MinVersion = version
 			must(m.Extract(s.ctx, s.seminars.inputs(1, repeated).inputs[0]))
 		})}
 	})
 }
 
-// undo returns the cost of taking back the tenth last of a model's corrections, until that is live.
-func (s *server) undo(model string) cost {
+// undo returns the cost of taking back the tenth last of the model's corrections, until that is live.
+func (s *server) undo() cost {
 	return s.typical(func() cost {
-		receipts := must(s.client.Model(model).Teach(s.ctx, s.seminars.copies(s.seminars.test, 10, unseen)...))
-		request := &threshv1.UndoRequest{Model: model, CorrectionId: receipts[0].GetCorrectionId(), Wait: true}
+		receipts := must(s.model.Teach(s.ctx, s.seminars.copies(s.seminars.test, 10, unseen)...))
+		request := &threshv1.UndoRequest{Model: modelName, CorrectionId: receipts[0].GetCorrectionId(), Wait: true}
 		return timed(1, func() { must(s.client.API.Undo(s.ctx, request)) }, s)
 	})
 }
@@ -157,12 +157,12 @@ type footprint struct{ ready, tables, idle, peak float64 }
 func (b *bench) footprint() (f footprint) {
 	s := b.seminarServer()
 	defer s.close()
-	f.ready = s.restart(seminarModel).wall
-	f.tables = float64(must(s.client.Model(seminarModel).Get(b.ctx)).GetTableBytes())
+	f.ready = s.restart().wall
+	f.tables = float64(must(s.model.Get(b.ctx)).GetTableBytes())
 	time.Sleep(time.Second)
 	f.idle, _ = memoryOf(s.pid())
 	for _, send := range []entrance{bySubmit, whileCorrecting(bySubmit), byStreaming} {
-		send(s, seminarModel, b.seminars.inputs(flood, unseen))
+		send(s, b.seminars.inputs(flood, unseen))
 	}
 	_, f.peak = memoryOf(s.pid())
 	return f

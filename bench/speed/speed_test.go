@@ -2,6 +2,8 @@ package main
 
 import (
 	"encoding/xml"
+	"os"
+	"path/filepath"
 	"strings"
 	"testing"
 
@@ -71,5 +73,18 @@ func TestReportMarksMissedTargets(t *testing.T) {
 	}
 	if err := xml.Unmarshal([]byte(chart(tables)), &drawn); err != nil || !strings.HasSuffix(strings.Join(drawn.Labels, "|"), "fast & good|12.3 C") {
 		t.Errorf("the chart has %q, %v", drawn.Labels, err)
+	}
+}
+
+func TestThePageHasAPlaceForEachTable(t *testing.T) {
+	path := filepath.Join(t.TempDir(), "performance.md")
+	check(os.WriteFile(path, must(os.ReadFile("../../docs/performance.md")), 0o600))
+	tables := new(bench).tables()
+	for _, table := range tables {
+		table.rows[0].figure = new(size(4321))
+	}
+	rewritePage(path, "a test", tables)
+	if got := strings.Count(string(must(os.ReadFile(path))), "| 4.32 KB |"); got != len(tables) {
+		t.Errorf("%d of %d tables were written", got, len(tables))
 	}
 }
