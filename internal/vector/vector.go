@@ -7,10 +7,16 @@ const Lanes = 8
 
 // Resize returns s with length n, keeping what it holds. New elements may hold anything.
 func Resize[T any](s []T, n int) []T {
-	if n <= cap(s) {
-		return s[:n]
+	if n > cap(s) {
+		s = grow(s, n)
 	}
-	return append(s[:cap(s)], make([]T, n-cap(s))...)
+	return s[:n]
+}
+
+func grow[T any](s []T, n int) []T {
+	grown := make([]T, max(n, 2*cap(s)))
+	copy(grown, s[:cap(s)])
+	return grown
 }
 
 // Zeros returns n zeros, in the memory of s if that has room.

@@ -27,7 +27,7 @@ func (b *boundary) NewLearner([]string) Learner {
 }
 
 func (l *boundaryLearner) Learn(lesson Lesson, past Past) Outcome {
-	work := l.workspaces.take(learners)
+	work := l.workspaces.take(learners, len(documentOf(lesson).Text))
 	size := l.look(work, lesson)
 	matches := work.match(0, lengths{l.lengths.Table})
 	l.proposed = work.appendCandidates(l.proposed[:0], 0, matches)
@@ -61,7 +61,7 @@ func (l *boundaryLearner) count(length uint32) {
 // look marks all of a lesson's tokens that may need training, settles its answers, and returns
 // the size of its text.
 func (l *boundaryLearner) look(work *boundaryWorkspace, lesson Lesson) int {
-	doc := lesson.Example.(plainExample).Document
+	doc := documentOf(lesson)
 	if work.graph.Doc != doc {
 		work.load(doc)
 	}

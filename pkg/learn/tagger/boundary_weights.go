@@ -45,7 +45,7 @@ func (w *boundaryWeights) Bytes() int {
 
 // look returns a workspace that has marked the document's boundaries.
 func (w *boundaryWeights) look(doc *document.Document) *boundaryWorkspace {
-	work := w.workspaces.take(w.owner)
+	work := w.workspaces.take(w.owner, len(doc.Text))
 	work.load(doc)
 	work.findMarks(&w.table, len(w.parts)*boundaryColumns, 0)
 	return work

@@ -47,7 +47,7 @@ func (c *cascade) NewLearner([]string) Learner {
 }
 
 func (l *cascadeLearner) Learn(lesson Lesson, past Past) Outcome {
-	work := l.workspaces.take(learners)
+	work := l.workspaces.take(learners, len(documentOf(lesson).Text))
 	l.open(work, lesson)
 	l.proposed = work.appendCandidates(l.proposed[:0])
 	mistakes := l.mistakes(work, likely)

@@ -69,7 +69,7 @@ func (w *cascadeWeights) Bytes() int {
 }
 
 func (w *cascadeWeights) Propose(to []Candidate, doc *document.Document) []Candidate {
-	work := w.workspaces.take(w.owner)
+	work := w.workspaces.take(w.owner, len(doc.Text))
 	work.load(doc)
 	w.propose(work)
 	to = work.appendCandidates(to)
@@ -95,7 +95,7 @@ func (w *cascadeWeights) release(work *cascadeWorkspace) {
 }
 
 func (w *cascadeWeights) Explain(doc *document.Document, slot int, span document.Range) (float64, []Reason) {
-	work := w.workspaces.take(w.owner)
+	work := w.workspaces.take(w.owner, len(doc.Text))
 	work.load(doc)
 	score, reasons := w.explain(work, slot, span)
 	w.release(work)

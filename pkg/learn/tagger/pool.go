@@ -7,7 +7,7 @@ import (
 	"sync/atomic"
 )
 
-// largeText is the size of a document after which a workspace is too large to keep.
+// largeText is the size of a document after which a workspace is too large to keep for long.
 const largeText = 1 << 20
 
 // pool lends a tagger's workspaces to all of its models, so that their memory grows with the
@@ -16,6 +16,7 @@ const largeText = 1 << 20
 type pool[W any] struct {
 	create func() *W
 	stamps atomic.Uint64
+	large  sync.Pool // of *W
 
 	mu   sync.Mutex
 	idle []lent[W] // least recently used first
@@ -31,7 +32,14 @@ func (p *pool[W]) stamp() uint64 { return p.stamps.Add(1) }
 
 var keptWorkspaces = 2*runtime.GOMAXPROCS(0) + 2
 
-func (p *pool[W]) take(owner uint64) *W {
+// take lends a workspace for a text of the given size.
+func (p *pool[W]) take(owner uint64, textBytes int) *W {
+	if textBytes > largeText {
+		if workspace, ok := p.large.Get().(*W); ok {
+			return workspace
+		}
+		return p.create()
+	}
 	p.mu.Lock()
 	at := len(p.idle) - 1
 	for at >= 0 && p.idle[at].owner != owner {
@@ -52,6 +60,7 @@ func (p *pool[W]) take(owner uint64) *W {
 // never given back.
 func (p *pool[W]) give(workspace *W, owner uint64, textBytes int) {
 	if textBytes > largeText {
+		p.large.Put(workspace)
 		return
 	}
 	p.mu.Lock()

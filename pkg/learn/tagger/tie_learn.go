@@ -40,8 +40,8 @@ func (t *tie) NewLearner(slots []string) Learner {
 }
 
 func (l *tieLearner) Learn(lesson Lesson, _ Past) Outcome {
-	work := l.workspaces.take(anyone)
-	work.load(lesson.Example.(plainExample).Document, tieModel{l.stores[0].Table, l.slots})
+	work := l.workspaces.take(anyone, len(documentOf(lesson).Text))
+	work.load(documentOf(lesson), tieModel{l.stores[0].Table, l.slots})
 	l.settle(work, lesson.Truths)
 	l.label(work)
 	for slot := range l.slots {

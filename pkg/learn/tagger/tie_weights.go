@@ -36,7 +36,7 @@ func (w *tieWeights) Propose(to []Candidate, doc *document.Document) []Candidate
 	if w.table.Len() == 0 {
 		return to
 	}
-	work := w.workspaces.take(anyone)
+	work := w.workspaces.take(anyone, len(doc.Text))
 	work.load(doc, w.tieModel)
 	to = work.decode(to, work.tokens(), nil)
 	work.release()
@@ -46,7 +46,7 @@ func (w *tieWeights) Propose(to []Candidate, doc *document.Document) []Candidate
 // Explain reads up to the span as Propose does, and then puts the span's tokens in the slot. A
 // reason is a bigram's part in the lead of a token's class over its best rival.
 func (w *tieWeights) Explain(doc *document.Document, slot int, span document.Range) (score float64, reasons []Reason) {
-	work := w.workspaces.take(anyone)
+	work := w.workspaces.take(anyone, len(doc.Text))
 	work.load(doc, w.tieModel)
 	if first, last := work.Tokens(work.graph, span); first != graph.None {
 		work.decode(nil, first-1, nil)

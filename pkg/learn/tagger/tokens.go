@@ -181,8 +181,9 @@ func (s *tokenScorer) findVoters(table *tokenTable, first, last int) {
 func (s *tokenScorer) sumVotes(table *tokenTable, words []graph.Node) {
 	stride, known := table.Stride(), len(s.votes)
 	size := s.window() * stride
-	s.votes = append(s.votes, make([]int32, len(words)*size)...)
+	s.votes = vector.Resize(s.votes, known+len(words)*size)
 	votes := s.votes[known:]
+	clear(votes)
 	for i := range words {
 		copy(votes[i*size+s.reach*stride:], table.baseline)
 	}

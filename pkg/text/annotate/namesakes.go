@@ -47,7 +47,7 @@ func (n *Namesakes) Annotate(g *graph.Graph) {
 
 func (s *namesakeState) group(lowers []uint32, kept int) {
 	if kept == 0 {
-		s.groupOfLower, s.groups, s.heads = map[uint32]uint32{}, append(s.groups[:0], 0), vector.Zeros(s.heads, 1)
+		s.groupOfLower, s.groups, s.heads = make(map[uint32]uint32, 1<<13), append(s.groups[:0], 0), vector.Zeros(s.heads, 1)
 	}
 	for _, lower := range lowers[kept+1:] {
 		group, known := s.groupOfLower[lower]
