@@ -14,6 +14,7 @@ import (
 	"github.com/thresh-ie/thresh/pkg/client"
 	"github.com/thresh-ie/thresh/pkg/corpus"
 	"github.com/thresh-ie/thresh/pkg/learn/verdict"
+	"github.com/thresh-ie/thresh/pkg/wire"
 )
 
 // mostRemarks is how many remarks of one kind teach makes before it only counts them.
@@ -138,14 +139,11 @@ func (c *teachCommand) complete(correction *threshv1.Correction) {
 		correction.Reviewed = c.Reviewed
 	}
 	// A bare text is no result: accepting it would teach that there is nothing in it.
-	isResult := correction.GetModelVersion() != 0 || len(correction.GetFields()) > 0
-	onlyAnID := !hasDocument(correction) && len(verdict.Slots(correction)) == len(correction.GetReviewed()) && !correction.GetNoSpans()
-	if c.Accept && (isResult || onlyAnID) {
+	onlyAnID := !wire.HasDocument(correction) && len(verdict.Slots(correction)) == len(correction.GetReviewed()) && !correction.GetNoSpans()
+	if c.Accept && (verdict.IsResult(correction) || onlyAnID) {
 		correction.Accept = true
 	}
 }
-
-func hasDocument(c *threshv1.Correction) bool { return c.GetText() != "" || len(c.GetContent()) > 0 }
 
 // report prints the receipts as they come, and then sums them up.
 func (c *teachCommand) report(std *streams, course course, receipts iter.Seq2[*threshv1.Receipt, error]) error {

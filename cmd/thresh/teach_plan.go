@@ -15,7 +15,6 @@ import (
 	"github.com/thresh-ie/thresh/pkg/fault"
 	"github.com/thresh-ie/thresh/pkg/learn/model"
 	"github.com/thresh-ie/thresh/pkg/learn/verdict"
-	"github.com/thresh-ie/thresh/pkg/text/read"
 	"github.com/thresh-ie/thresh/pkg/wire"
 )
 
@@ -128,7 +127,7 @@ func (p plan) check(ctx context.Context, std *streams, handle client.Model, cour
 }
 
 func (p plan) checkOne(ctx context.Context, handle client.Model, correction *threshv1.Correction) (*threshv1.Receipt, error) {
-	if !hasDocument(correction) {
+	if !wire.HasDocument(correction) {
 		if correction.GetId() == "" {
 			return nil, fault.New(fault.BadCorrection, `the record has neither "text" nor the "id" of a stored document`)
 		}
@@ -138,15 +137,12 @@ func (p plan) checkOne(ctx context.Context, handle client.Model, correction *thr
 		}
 		correction = model.OfResult(correction, stored)
 	}
-	items, err := wire.ReadInput(wire.InputOf(correction), read.Options{ArticleOnly: p.settings.GetArticleOnly()})
+	item, err := wire.ReadCorrection(correction, wire.ReadOptions(p.settings))
 	if err != nil {
 		return nil, err
 	}
-	if len(items) != 1 {
-		return nil, fault.New(fault.BadCorrection, "a correction is of one document, and this content holds %d", len(items))
-	}
-	_, unmatched, err := model.Lesson(p.settings, model.Corrected{ID: items[0].ID, Document: items[0].Document, Correction: correction})
-	return &threshv1.Receipt{Id: items[0].ID, Unmatched: unmatched}, err
+	_, unmatched, err := model.Lesson(p.settings, model.Corrected{ID: item.ID, Document: item.Document, Correction: correction})
+	return &threshv1.Receipt{Id: item.ID, Unmatched: unmatched}, err
 }
 
 func (p plan) apply(ctx context.Context, api threshv1.ThreshServiceClient) (err error) {

@@ -19,6 +19,11 @@ const (
 	MaxMetaBytes = 32 << 10
 )
 
+// ReadOptions returns a model's choices about reading.
+func ReadOptions(settings *threshv1.Settings) read.Options {
+	return read.Options{ArticleOnly: settings.GetArticleOnly()}
+}
+
 // ReadInput returns the documents of an input: one, or one for each entry of a feed or mbox.
 // An entry's id is then the caller's id, a slash and the entry's own. The metadata key
 // read.MetadataAddress gives the URL that the content came from.
@@ -124,6 +129,21 @@ func addCallers(doc *document.Document, in *threshv1.Input) error {
 	}
 	doc.Annotations, doc.Attachments = given.Annotations, append(doc.Attachments, given.Attachments...)
 	return nil
+}
+
+// HasDocument says whether a correction brings its document, or means a stored result.
+func HasDocument(c *threshv1.Correction) bool { return c.GetText() != "" || len(c.GetContent()) > 0 }
+
+// ReadCorrection returns the one document that a correction brings.
+func ReadCorrection(c *threshv1.Correction, options read.Options) (read.Item, error) {
+	items, err := ReadInput(InputOf(c), options)
+	if err != nil {
+		return read.Item{}, err
+	}
+	if len(items) > 1 {
+		return read.Item{}, fault.New(fault.BadCorrection, "a correction is of one document, and its content holds %d", len(items))
+	}
+	return items[0], nil
 }
 
 // InputOf returns the document that a correction carries. The two share their contents.

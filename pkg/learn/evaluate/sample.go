@@ -14,7 +14,6 @@ import (
 	"github.com/thresh-ie/thresh/pkg/learn/model"
 	"github.com/thresh-ie/thresh/pkg/learn/verdict"
 	"github.com/thresh-ie/thresh/pkg/text/document"
-	"github.com/thresh-ie/thresh/pkg/text/read"
 	"github.com/thresh-ie/thresh/pkg/wire"
 )
 
@@ -39,17 +38,14 @@ type place struct{ start, end int32 }
 // NewSample reads and checks a correction that brings its document. Alternatives, which may be
 // nil, has for each filler of a slot other strings that count as right.
 func NewSample(settings *threshv1.Settings, c *threshv1.Correction, alternatives map[string][][]string) (Sample, error) {
-	if c.GetText() == "" && len(c.GetContent()) == 0 {
+	if !wire.HasDocument(c) {
 		return Sample{}, fault.New(fault.BadCorrection, `the record has no "text"`)
 	}
-	items, err := wire.ReadInput(wire.InputOf(c), read.Options{ArticleOnly: settings.GetArticleOnly()})
+	item, err := wire.ReadCorrection(c, wire.ReadOptions(settings))
 	if err != nil {
 		return Sample{}, err
 	}
-	if len(items) != 1 {
-		return Sample{}, fault.New(fault.BadCorrection, "a correction is of one document, and this content holds %d", len(items))
-	}
-	s := Sample{Corrected: model.Corrected{ID: items[0].ID, Document: items[0].Document, Correction: c}, keys: map[string]*key{}}
+	s := Sample{Corrected: model.Corrected{ID: item.ID, Document: item.Document, Correction: c}, keys: map[string]*key{}}
 	verdicts, unmatched, err := verdict.Check(settings, c, s.Document)
 	if err != nil {
 		return Sample{}, err

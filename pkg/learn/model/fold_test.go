@@ -246,9 +246,6 @@ func TestALaterForgetExplainsAGap(t *testing.T) {
 	w, trainer := talks(t, 1), NewTrainer(TrainerConfig{})
 	w.teach(announcements(1, 5)...)
 	w.append(must(w.ledger.Forget(w.request(), "m2")))
-	if got := w.ledger.Unerased(); !slices.Equal(got, []uint64{4}) {
-		t.Errorf("the writer would erase %v", got)
-	}
 	for i, next := range w.log {
 		if i == len(w.log)-1 {
 			if _, err := drain(trainer); fault.ReasonOf(err) != fault.BrokenLog {

@@ -30,8 +30,7 @@ type Ledger struct {
 	inForce   int
 	touches   []touch
 
-	gaps     []gap
-	unerased []uint64
+	gaps []gap
 
 	training  bool // whether records keep their documents
 	textBytes int  // of those documents
@@ -75,10 +74,6 @@ func (l *Ledger) Corrections() int { return l.inForce }
 
 // VersionOf returns the version that a correction made, or zero if it is unknown.
 func (l *Ledger) VersionOf(correctionID string) uint64 { return l.origins[correctionID].version }
-
-// Unerased lists the versions that were forgotten but were still there to be read. After a
-// crash they may be there yet.
-func (l *Ledger) Unerased() []uint64 { return l.unerased }
 
 // Touched lists the ids of the documents that gained or lost a correction after a version,
 // except forgotten ones.
@@ -227,9 +222,7 @@ func (l *Ledger) forget(entries []*threshv1.Erased) {
 	}
 	l.undo(origins)
 	for _, e := range entries {
-		if !l.closeGap(e.GetLink()) {
-			l.unerased = append(l.unerased, e.GetVersion())
-		}
+		l.closeGap(e.GetLink())
 		if r := l.origins[e.GetOrigin()].record; r != nil {
 			delete(l.byID, r.thread.id)
 			delete(l.threads, r.thread.threadKey)
@@ -239,15 +232,14 @@ func (l *Ledger) forget(entries []*threshv1.Erased) {
 	}
 }
 
-// closeGap says whether the link was missing.
-func (l *Ledger) closeGap(link uint64) bool {
+// closeGap explains a link, if it was missing.
+func (l *Ledger) closeGap(link uint64) {
 	i := slices.IndexFunc(l.gaps, func(g gap) bool { return g.first <= link && link <= g.last })
 	if i < 0 {
-		return false
+		return
 	}
 	rest := []gap{{l.gaps[i].first, link - 1}, {link + 1, l.gaps[i].last}}
 	l.gaps = slices.Replace(l.gaps, i, i+1, slices.DeleteFunc(rest, func(g gap) bool { return g.first > g.last })...)
-	return true
 }
 
 // recount finds which of a thread's candidates are in force.

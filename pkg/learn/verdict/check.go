@@ -77,13 +77,12 @@ type checker struct {
 	drafts     map[string]*draft
 }
 
-func (k *checker) isResult() bool {
-	return k.correction.GetModelVersion() != 0 || len(k.correction.GetFields()) > 0
-}
+// IsResult says whether a correction is a result that is taught back.
+func IsResult(c *threshv1.Correction) bool { return c.GetModelVersion() != 0 || len(c.GetFields()) > 0 }
 
 // hasSpans says whether the list of spans is meant, even if it is empty.
 func (k *checker) hasSpans() bool {
-	return len(k.correction.GetSpans()) > 0 || k.correction.GetNoSpans() || k.isResult()
+	return len(k.correction.GetSpans()) > 0 || k.correction.GetNoSpans() || IsResult(k.correction)
 }
 
 func (k *checker) checkForm() error {
@@ -95,7 +94,7 @@ func (k *checker) checkForm() error {
 		return fault.New(fault.TooLarge, "the correction has more than %d spans", MaxSpans)
 	case !k.hasSpans() && len(c.GetValues()) == 0 && len(c.GetWrong()) == 0:
 		return refuse(`the correction has neither "spans" nor "values"; "spans":[] says that there is nothing here`)
-	case k.isResult() && len(c.GetReviewed()) == 0 && !c.GetAccept():
+	case IsResult(c) && len(c.GetReviewed()) == 0 && !c.GetAccept():
 		return refuse(`this is a result, and its guesses are not learned by accident: list the checked slots in "reviewed", or accept it (--accept)`)
 	}
 	return nil
@@ -156,7 +155,7 @@ func (k *checker) addSpans() error {
 		if err != nil {
 			return err
 		}
-		if k.isResult() {
+		if IsResult(k.correction) {
 			given[filler{span.GetLabel(), Collapse(k.doc.Slice(place))}] = true
 		}
 		d, err := k.draft(span.GetLabel())

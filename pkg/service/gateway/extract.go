@@ -9,7 +9,6 @@ import (
 	"github.com/thresh-ie/thresh/pkg/fault"
 	"github.com/thresh-ie/thresh/pkg/learn/model"
 	"github.com/thresh-ie/thresh/pkg/service/access"
-	"github.com/thresh-ie/thresh/pkg/service/pipeline"
 	"github.com/thresh-ie/thresh/pkg/text/document"
 	"github.com/thresh-ie/thresh/pkg/text/read"
 	"github.com/thresh-ie/thresh/pkg/wire"
@@ -69,7 +68,7 @@ func (g *Gateway) extract(ctx context.Context, request extractRequest) ([]*thres
 }
 
 func readFor(weights *model.Replica, input *threshv1.Input) ([]read.Item, error) {
-	return wire.ReadInput(input, pipeline.ReadOptions(weights.Settings()))
+	return wire.ReadInput(input, wire.ReadOptions(weights.Settings()))
 }
 
 // Explain says which features counted for and against a span.

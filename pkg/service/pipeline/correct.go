@@ -7,7 +7,6 @@ import (
 	threshv1 "github.com/thresh-ie/thresh/api/thresh/v1"
 	"github.com/thresh-ie/thresh/pkg/fault"
 	"github.com/thresh-ie/thresh/pkg/learn/model"
-	"github.com/thresh-ie/thresh/pkg/service/queue"
 	"github.com/thresh-ie/thresh/pkg/service/scan"
 	"github.com/thresh-ie/thresh/pkg/text/read"
 	"github.com/thresh-ie/thresh/pkg/wire"
@@ -22,7 +21,7 @@ func (p *Pipeline) Correct(ctx context.Context, name string, corrections []*thre
 	}
 	resolved := make([]Resolved, len(corrections))
 	for i, c := range corrections {
-		if resolved[i], err = p.Resolve(ctx, name, c, ReadOptions(settings)); err != nil {
+		if resolved[i], err = p.Resolve(ctx, name, c, wire.ReadOptions(settings)); err != nil {
 			return nil, fault.InItem(i, err)
 		}
 	}
@@ -37,15 +36,9 @@ type Resolved struct {
 
 // Resolve reads the document that a correction brings, or else takes that of the stored result.
 func (p *Pipeline) Resolve(ctx context.Context, name string, c *threshv1.Correction, options read.Options) (Resolved, error) {
-	if queue.HasDocument(c) {
-		items, err := queue.Read(wire.InputOf(c), options)
-		if err != nil {
-			return Resolved{}, err
-		}
-		if len(items) > 1 {
-			return Resolved{}, fault.New(fault.BadCorrection, "a correction is of one document, and its content holds %d", len(items))
-		}
-		return Resolved{Corrected: model.Corrected{ID: items[0].ID, Document: items[0].Document, Correction: c}}, nil
+	if wire.HasDocument(c) {
+		item, err := wire.ReadCorrection(c, options)
+		return Resolved{Corrected: model.Corrected{ID: item.ID, Document: item.Document, Correction: c}}, err
 	}
 	if c.GetId() == "" {
 		return Resolved{}, fault.New(fault.BadCorrection, "the correction has no document: give its text, or the id of a stored result")

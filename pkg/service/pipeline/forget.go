@@ -41,7 +41,7 @@ func (p *Pipeline) Forget(ctx context.Context, name, id string) (*threshv1.Forge
 	if unburied != nil && fault.ReasonOf(unburied) != fault.Full { // a full stream must not keep the text alive
 		return nil, unburied
 	}
-	e := erasure{Pipeline: p, model: name, id: id, options: ReadOptions(current.GetSettings()), horizon: horizon}
+	e := erasure{Pipeline: p, model: name, id: id, options: wire.ReadOptions(current.GetSettings()), horizon: horizon}
 	for _, step := range []func(context.Context) error{e.fromDocuments, e.fromCorrections, e.fromDeadLetters, e.fromResults, e.fromLog} {
 		if err := step(ctx); err != nil {
 			return nil, err

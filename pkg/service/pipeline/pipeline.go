@@ -60,11 +60,6 @@ func New(config Config) *Pipeline {
 	}
 }
 
-// ReadOptions returns a model's choices about reading.
-func ReadOptions(settings *threshv1.Settings) read.Options {
-	return read.Options{ArticleOnly: settings.GetArticleOnly()}
-}
-
 // Submit reads and queues documents, and returns their ids when they are on disk. If one is
 // refused, none is queued. A feed or mbox gives an id for each entry.
 func (p *Pipeline) Submit(ctx context.Context, name string, inputs []*threshv1.Input) (ids []string, err error) {
@@ -74,7 +69,7 @@ func (p *Pipeline) Submit(ctx context.Context, name string, inputs []*threshv1.I
 	}
 	ids, messages := make([]string, 0, len(inputs)), make([]*nats.Msg, 0, len(inputs))
 	for i, in := range inputs {
-		entries, packed, err := queue.Pack(name, in, ReadOptions(settings))
+		entries, packed, err := queue.Pack(name, in, wire.ReadOptions(settings))
 		if err != nil {
 			return nil, fault.InItem(i, err)
 		}

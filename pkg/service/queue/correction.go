@@ -43,13 +43,10 @@ func isJSON(contentType string, body []byte) bool {
 	return bytes.HasPrefix(bytes.TrimSpace(body), []byte("{"))
 }
 
-// HasDocument says whether a correction brings its document, or means a stored result.
-func HasDocument(c *threshv1.Correction) bool { return c.GetText() != "" || len(c.GetContent()) > 0 }
-
 // CorrectedID returns the id of a correction's document, without reading it.
 func CorrectedID(c *threshv1.Correction) string {
 	switch {
-	case c.GetId() != "" || !HasDocument(c):
+	case c.GetId() != "" || !wire.HasDocument(c):
 		return c.GetId()
 	case len(c.GetContent()) > 0:
 		return document.Hash(c.GetContent())

@@ -48,7 +48,7 @@ func Pack(model string, in *threshv1.Input, options read.Options) (ids []string,
 		id, message, err := packText(model, in)
 		return []string{id}, []*nats.Msg{message}, err
 	}
-	items, err := Read(in, options)
+	items, err := wire.ReadInput(in, options)
 	if err != nil {
 		return nil, nil, err
 	}
@@ -65,7 +65,7 @@ const shortText = document.MaxElements / 16
 
 func packText(model string, in *threshv1.Input) (id string, message *nats.Msg, err error) {
 	if len(in.GetText()) > shortText {
-		_, err = Read(in, read.Options{})
+		_, err = wire.ReadInput(in, read.Options{})
 	} else if err = wire.CheckInput(in); err == nil {
 		_, err = wire.ToDocument(in)
 	}
@@ -131,7 +131,7 @@ func Open(header nats.Header, body []byte, options read.Options) (Parcel, error)
 	}
 	parcel.Meta = in.GetMeta()
 	if !isRead {
-		parcel.Items, err = Read(in, options)
+		parcel.Items, err = wire.ReadInput(in, options)
 		return parcel, err
 	}
 	if err := wire.CheckInput(&threshv1.Input{Meta: in.GetMeta()}); err != nil {
@@ -145,15 +145,6 @@ func Open(header nats.Header, body []byte, options read.Options) (Parcel, error)
 	parcel.Revision, _ = strconv.ParseUint(header.Get(headerRevision), 10, 64)
 	parcel.Again = header.Get(headerAgain) != ""
 	return parcel, nil
-}
-
-// Read is wire.ReadInput for the stream, where an input without documents would leave no trace.
-func Read(in *threshv1.Input, options read.Options) ([]read.Item, error) {
-	items, err := wire.ReadInput(in, options)
-	if err == nil && len(items) == 0 {
-		err = fault.New(fault.BadDocument, "the feed or mailbox has no entries")
-	}
-	return items, err
 }
 
 // Label returns the id and meta that the sender gave a message on DOCUMENTS, without reading

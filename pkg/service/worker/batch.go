@@ -10,10 +10,10 @@ import (
 	"github.com/thresh-ie/thresh/pkg/learn/model"
 	"github.com/thresh-ie/thresh/pkg/service/bus"
 	"github.com/thresh-ie/thresh/pkg/service/dead"
-	"github.com/thresh-ie/thresh/pkg/service/pipeline"
 	"github.com/thresh-ie/thresh/pkg/service/queue"
 	"github.com/thresh-ie/thresh/pkg/service/results"
 	"github.com/thresh-ie/thresh/pkg/text/read"
+	"github.com/thresh-ie/thresh/pkg/wire"
 )
 
 const fullPause = 250 * time.Millisecond
@@ -87,7 +87,7 @@ func (b *batch) extractAll(ctx context.Context) (failures []error, err error) {
 	if b.live, err = b.catchUp(ctx, b.head); err != nil {
 		return nil, err
 	}
-	b.version, b.options = b.live.Version(), pipeline.ReadOptions(b.live.Settings())
+	b.version, b.options = b.live.Version(), wire.ReadOptions(b.live.Settings())
 	return b.guard.run(ctx, b.Bus.Documents, b.model, b.deliveries, b.extract)
 }
 

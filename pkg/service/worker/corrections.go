@@ -50,10 +50,10 @@ func (l *lane) correct(ctx context.Context, d *queue.Delivery) (id, outcome stri
 		// With this key the log ignores another delivery of the same message.
 		id, c.IdempotencyKey = queue.CorrectedID(c), cmp.Or(c.GetIdempotencyKey(), bus.Origin(l.Bus.Corrections, d.Sequence))
 		step := func() (err error) {
-			resolved, err = l.Resolve(ctx, l.model, c, pipeline.ReadOptions(settings))
+			resolved, err = l.Resolve(ctx, l.model, c, wire.ReadOptions(settings))
 			return err
 		}
-		if queue.HasDocument(c) {
+		if wire.HasDocument(c) {
 			return step()
 		}
 		resolve = step // it may wait for documents, which must not wait for the guard in turn
