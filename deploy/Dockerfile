@@ -7,12 +7,13 @@ RUN go mod download
 COPY . .
 RUN CGO_ENABLED=0 GOOS=$TARGETOS GOARCH=$TARGETARCH \
     go build -trimpath -ldflags "-s -w -X main.release=$VERSION" -o /out/thresh ./cmd/thresh \
+    && CGO_ENABLED=0 GOOS=$TARGETOS GOARCH=$TARGETARCH deploy/copy-licenses /out/doc \
     && mkdir /out/data
 
 FROM gcr.io/distroless/static-debian12:nonroot
 COPY --from=build /out/thresh /usr/local/bin/thresh
 COPY --from=build --chown=65532:65532 /out/data /data
-COPY LICENSE NOTICE /usr/share/doc/thresh/
+COPY --from=build /out/doc /usr/share/doc/thresh/
 USER 65532:65532
 ENV THRESH_DATA=/data
 VOLUME /data
