@@ -2,6 +2,7 @@ package gateway
 
 import (
 	"context"
+	"iter"
 	"slices"
 
 	threshv1 "github.com/thresh-ie/thresh/api/thresh/v1"
@@ -29,11 +30,12 @@ func (g *Gateway) ReviewQueue(ctx context.Context, request *threshv1.ReviewQueue
 	if err != nil {
 		return nil, err
 	}
-	queue, textBytes := &threshv1.ReviewQueueResponse{}, 0
-	for stored, err := range g.pipeline.Results.Recent(ctx, request.GetModel(), queueDocuments) {
-		if err != nil {
-			return nil, err
-		}
+	recent, err := newest(g.pipeline.Results.Recent(ctx, request.GetModel(), queueDocuments), queueTextBytes)
+	if err != nil {
+		return nil, err
+	}
+	queue := &threshv1.ReviewQueueResponse{}
+	for _, stored := range recent {
 		result, err := rescore(weights, stored)
 		if err != nil {
 			return nil, err
@@ -42,11 +44,23 @@ func (g *Gateway) ReviewQueue(ctx context.Context, request *threshv1.ReviewQueue
 			queue.Waiting++
 			queue.Results = insertByDoubt(queue.Results, result, limit)
 		}
-		if textBytes += len(stored.GetText()); textBytes > queueTextBytes {
-			break
-		}
 	}
 	return queue, nil
+}
+
+// newest returns as many of the last results as have at most so much text, and at least one.
+func newest(results iter.Seq2[*threshv1.Result, error], textBytes int) (kept []*threshv1.Result, err error) {
+	for result, err := range results {
+		if err != nil {
+			return nil, err
+		}
+		kept, textBytes = append(kept, result), textBytes-len(result.GetText())
+		for textBytes < 0 && len(kept) > 1 {
+			textBytes += len(kept[0].GetText())
+			kept[0], kept = nil, kept[1:]
+		}
+	}
+	return kept, nil
 }
 
 // rescore returns a stored result as the live version sees it.
