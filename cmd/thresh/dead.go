@@ -6,6 +6,7 @@ import (
 	"fmt"
 
 	threshv1 "github.com/thresh-ie/thresh/api/thresh/v1"
+	"github.com/thresh-ie/thresh/pkg/fault"
 )
 
 // pageSize is how many items of a long list are asked for in one call.
@@ -91,7 +92,8 @@ type letterChoice struct {
 	connection
 }
 
-// each calls act for each chosen letter, and returns how many there were.
+// each calls act for each chosen letter, and returns how many it took. It goes on past one that is
+// refused or gone.
 func (c *letterChoice) each(ctx context.Context, std *streams, act func(threshv1.ThreshServiceClient, uint64) error) (int, error) {
 	if (len(c.Sequences) == 0) == (c.AllOf == "") {
 		return 0, errors.New("give either sequences or --all-of MODEL")
@@ -112,13 +114,23 @@ func (c *letterChoice) each(ctx context.Context, std *streams, act func(threshv1
 		}
 	}
 	step := std.progress("letters", len(sequences))
+	done := 0
 	for _, sequence := range sequences {
-		if err := act(thresh.API, sequence); err != nil {
-			return 0, fmt.Errorf("letter %d: %w", sequence, err)
+		err := act(thresh.API, sequence)
+		switch reason := fault.ReasonOf(err); {
+		case err == nil:
+			done++
+		case len(sequences) > 1 && (reason == fault.BadRequest || reason == fault.NotFound):
+			std.say("thresh: letter %d: %v", sequence, err)
+		default:
+			return done, fmt.Errorf("letter %d: %w", sequence, err)
 		}
 		step()
 	}
-	return len(sequences), nil
+	if left := len(sequences) - done; left > 0 {
+		return done, fmt.Errorf("left out %s", count(left, "letter"))
+	}
+	return done, nil
 }
 
 type deadRetryCommand struct {
@@ -131,7 +143,7 @@ func (c *deadRetryCommand) Run(ctx context.Context, std *streams) error {
 		_, err := api.RetryDeadLetter(ctx, &threshv1.RetryDeadLetterRequest{Sequence: sequence, Model: c.To})
 		return err
 	})
-	if err == nil {
+	if n > 0 || err == nil {
 		std.say("Put %s back.", count(n, "letter"))
 	}
 	return err
@@ -150,7 +162,7 @@ func (c *deadDiscardCommand) Run(ctx context.Context, std *streams) error {
 		_, err := api.DiscardDeadLetter(ctx, &threshv1.DiscardDeadLetterRequest{Sequence: sequence})
 		return err
 	})
-	if err == nil {
+	if n > 0 || err == nil {
 		std.say("Discarded %s.", count(n, "letter"))
 	}
 	return err
