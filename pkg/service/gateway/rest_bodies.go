@@ -2,6 +2,7 @@ package gateway
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -34,7 +35,7 @@ func (g *Gateway) postExtract(w *reply, r *http.Request, model string) error {
 	}
 	if request.Input, err = rawInput(r, body, query); err == nil && request.Input == nil {
 		request.Input = &threshv1.Input{}
-		err = wire.UnmarshalJSON(body, request.Input)
+		err = cmp.Or(wire.UnmarshalJSON(body, request.Input), addHeaders(r, request.Input))
 	}
 	if err = errors.Join(err, parseQuery(request, query, "min_version", "omit_document")); err != nil {
 		return err
@@ -53,6 +54,7 @@ func (g *Gateway) postDocuments(w *reply, r *http.Request, model string) error {
 		request.Inputs = append(request.Inputs, input)
 	} else if err == nil {
 		err = parseBatch(body, request, "inputs", &request.Inputs, fault.BadDocument)
+		err = cmp.Or(err, addHeaders(r, request.Inputs...))
 	}
 	if err = errors.Join(err, parseQuery(request, query)); err != nil {
 		return err
@@ -134,6 +136,18 @@ func rawInput(r *http.Request, body []byte, query url.Values) (*threshv1.Input, 
 	}
 	input.ContentType, input.Filename = strings.ToValidUTF8(input.ContentType, ""), strings.ToValidUTF8(input.Filename, "\ufffd")
 	return input, nil
+}
+
+// addHeaders gives JSON records the id and meta of the request's headers, unless they have their own.
+func addHeaders(r *http.Request, inputs ...*threshv1.Input) error {
+	id := r.Header.Get(bus.HeaderID)
+	if id != "" && len(inputs) > 1 {
+		return fault.New(fault.BadRequest, "%s names one document, and the body has %d", bus.HeaderID, len(inputs))
+	}
+	for _, in := range inputs {
+		in.Id, in.Meta = cmp.Or(in.GetId(), id), cmp.Or(in.GetMeta(), r.Header.Get(bus.HeaderMeta))
+	}
+	return nil
 }
 
 // objectsAhead matches the start of a JSON object, or of a list of them.

@@ -22,6 +22,21 @@ import (
 const sampleMail = "From: desk@example.org\nSubject: Seminar on kites\nDate: Mon, 1 Mar 2027 09:00:00 +0000\n\n" +
 	"Speaker: Zora Quill\nRoom: Hall 12\n\nAll are welcome.\n"
 
+func TestHeadersNameAJSONRecordToo(t *testing.T) {
+	s := startTaught(t)
+	for _, route := range []string{"extract", "documents"} {
+		if got := s.ok("POST /v1/models/talks/"+route, `{"text":"one"}`, "Thresh-Id", "m1", "Thresh-Meta", `{"n":1}`); !strings.Contains(got, `"m1"`) {
+			t.Errorf("%s: %s", route, got)
+		}
+	}
+	if got := s.ok("GET /v1/models/talks/result?id=m1", ""); !strings.Contains(got, `"meta":{"n":1}`) {
+		t.Errorf("got %s", got)
+	}
+	if got := s.request("POST /v1/models/talks/documents", `[{"text":"a"},{"text":"b"}]`, "Thresh-Id", "m2"); got.code != http.StatusBadRequest {
+		t.Errorf("one id for two documents: %d %s", got.code, got.body)
+	}
+}
+
 // Each operation is called, and its reply is held against the description, unknown keys included.
 func TestEveryRouteAnswersAsOpenAPISays(t *testing.T) {
 	s := startTaught(t)
