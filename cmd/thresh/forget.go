@@ -33,6 +33,10 @@ func (c *forgetCommand) Run(ctx context.Context, std *streams) error {
 	if err != nil {
 		return err
 	}
-	std.say("Forgot %q, and erased %s.", c.ID, count(int(reply.GetErased()), "stored message"))
+	if reply.GetErased() == 0 {
+		std.say("%s held nothing under the id %q, so nothing was erased. Its tombstone is published.", c.Model, c.ID)
+	} else {
+		std.say("Forgot %q, and erased %s.", c.ID, count(int(reply.GetErased()), "stored message"))
+	}
 	return std.receipt(reply)
 }

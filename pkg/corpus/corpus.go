@@ -91,6 +91,9 @@ func parseRecord(data []byte) (Record, error) {
 	} else if err != nil {
 		return Record{}, err
 	}
+	if !wire.HasDocument(correction) && isTombstone(data) {
+		return Record{Skipped: "the document was forgotten"}, nil
+	}
 	if settings := member(data, "settings"); settings != nil && correction.GetId() == "" && correction.GetText() == "" {
 		record := Record{Settings: new(threshv1.Settings)}
 		return record, wire.UnmarshalJSON(settings, record.Settings)

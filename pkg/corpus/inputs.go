@@ -25,7 +25,7 @@ type Input struct {
 }
 
 // Inputs reads the documents in a file: the records of JSON Lines or of a JSON list, the mails
-// of an mbox, or else the file as one raw document.
+// of an mbox, or else the file as one raw document. With an error, a bad record comes as content.
 func Inputs(r io.Reader, filename, contentType string) iter.Seq2[Input, error] {
 	return func(yield func(Input, error) bool) {
 		in, name := bufio.NewReaderSize(r, bufferBytes), fileName(filename)
@@ -35,8 +35,11 @@ func Inputs(r io.Reader, filename, contentType string) iter.Seq2[Input, error] {
 				if err == nil {
 					err = wire.UnmarshalJSON(data, input.Input)
 				}
-				if err != nil && isExportHeader(data) {
+				if err != nil && isExportHeader(data) || err == nil && input.Input.GetText() == "" && isTombstone(data) {
 					return true
+				}
+				if err != nil {
+					input.Input = &threshv1.Input{Content: bytes.Clone(data), ContentType: "application/json"}
 				}
 				return yield(input, name.blame(line, fault.BadDocument, err))
 			})
@@ -64,6 +67,9 @@ func Inputs(r io.Reader, filename, contentType string) iter.Seq2[Input, error] {
 func isExportHeader(data []byte) bool {
 	return member(data, "settings") != nil && member(data, "text") == nil
 }
+
+// isTombstone knows the line that `thresh results` prints for a forgotten document.
+func isTombstone(data []byte) bool { return string(member(data, "forgotten")) == "true" }
 
 func holdsRecords(in *bufio.Reader, filename, contentType string) bool {
 	switch mediaType, _, _ := mime.ParseMediaType(contentType); mediaType {

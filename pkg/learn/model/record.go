@@ -94,10 +94,10 @@ func (l *Ledger) History(before uint64, limit int) []*threshv1.CorrectionSummary
 }
 
 // Export returns the part of an entry that is in force, as a correction that teaches it again.
-// It returns nil if there is none.
+// It returns nil if there is none, and for an empty text, which would mean a stored result.
 func (l *Ledger) Export(version uint64, entry *threshv1.LogEntry) *threshv1.Correction {
 	r := l.origins[entry.GetOrigin()].record
-	if r == nil || r.version != version {
+	if r == nil || r.version != version || entry.GetLesson().GetDocument().GetText() == "" {
 		return nil
 	}
 	verdicts := slices.DeleteFunc(slices.Clone(r.verdicts), func(v *threshv1.Verdict) bool { return !l.holds(r, v) })
