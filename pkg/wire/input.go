@@ -84,10 +84,7 @@ func readItems(in *threshv1.Input, options read.Options) ([]read.Item, error) {
 		}
 		return []read.Item{item}, nil
 	}
-	items, err := read.Read(read.Source{
-		Content: in.GetContent(), ContentType: in.GetContentType(), Filename: in.GetFilename(),
-		Address: in.GetMetadata()[read.MetadataAddress],
-	}, options)
+	items, err := read.Read(SourceOf(in), options)
 	if err != nil {
 		return nil, err
 	}
@@ -103,6 +100,14 @@ func readItems(in *threshv1.Input, options read.Options) ([]read.Item, error) {
 		}
 	}
 	return items, nil
+}
+
+// SourceOf returns an input's content as a raw document.
+func SourceOf(in *threshv1.Input) read.Source {
+	return read.Source{
+		Content: in.GetContent(), ContentType: in.GetContentType(), Filename: in.GetFilename(),
+		Address: in.GetMetadata()[read.MetadataAddress],
+	}
 }
 
 func readText(in *threshv1.Input) (*document.Document, error) {

@@ -119,7 +119,7 @@ func decode(message *scan.Message) Stored {
 	for name, values := range header {
 		letter.Headers[valid(name)] = valid(strings.Join(values, ", "))
 	}
-	if _, meta := queue.Label(header, message.Data); wire.CheckInput(&threshv1.Input{Meta: meta}) == nil {
+	if meta := queue.LabelOf(header, message.Data).Meta; wire.CheckInput(&threshv1.Input{Meta: meta}) == nil {
 		letter.Meta = meta
 	}
 	return Stored{letter, header}

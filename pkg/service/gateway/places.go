@@ -80,12 +80,13 @@ func (g *Gateway) AddDeadLetter(ctx context.Context, request *threshv1.AddDeadLe
 	}
 	letter := dead.Letter{
 		Model: request.GetModel(), Kind: dead.Document, ID: input.GetId(), Header: nats.Header{}, Body: input.GetContent(),
-		Cause: fault.New(reason, "%s", message), Origin: document.Hash(request.GetModel() + " " + message),
+		Cause: fault.New(reason, "%s", message),
 	}
 	contentType := input.GetContentType()
 	if len(letter.Body) == 0 {
 		letter.Body, contentType = []byte(input.GetText()), "text/plain; charset=utf-8"
 	}
+	letter.Origin = document.Hash(request.GetModel() + " " + document.Hash(letter.Body) + " " + message)
 	if len(letter.Body) > bus.MaxInputBytes {
 		return nil, fault.New(fault.TooLarge, "a dead letter holds at most %d bytes", bus.MaxInputBytes)
 	}

@@ -118,9 +118,6 @@ func (f file) documents() iter.Seq2[arrival, error] {
 				yield(arrival{}, err)
 				return
 			}
-			if err != nil {
-				input.Input = nil
-			}
 			if !yield(arrival{origin: input.Place, input: input.Input, err: err}, nil) {
 				return
 			}

@@ -7,6 +7,7 @@ import (
 	"testing"
 	"time"
 
+	threshv1 "github.com/thresh-ie/thresh/api/thresh/v1"
 	"github.com/thresh-ie/thresh/pkg/service/server"
 	"github.com/thresh-ie/thresh/pkg/service/server/servertest"
 )
@@ -51,6 +52,9 @@ func TestFolderGivesEachDocumentOnce(t *testing.T) {
 		t.Errorf("meta is %q", result.GetMeta())
 	}
 	b.expectDead("sub/c.jsonl:2: broken JSON", "sub/c.jsonl:3: the id")
+	if letter := must(b.API.GetDeadLetter(t.Context(), &threshv1.GetDeadLetterRequest{Sequence: 1})).GetLetter(); string(letter.GetContent()) != "{broken\n" {
+		t.Errorf("the letter of the broken line is %v", letter)
+	}
 }
 
 func TestMaildirMailIsTakenAtOnceAndKnownAfterItMoves(t *testing.T) {

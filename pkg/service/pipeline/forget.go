@@ -1,11 +1,9 @@
 package pipeline
 
 import (
-	"bytes"
 	"cmp"
 	"context"
 	"slices"
-	"strconv"
 	"strings"
 
 	"github.com/nats-io/nats.go"
@@ -95,7 +93,7 @@ func (e *erasure) fromDocuments(ctx context.Context) error {
 			return err
 		}
 		others, holds := e.without(message.Header, message.Data)
-		others.Revision = cmp.Or(others.Revision, message.Sequence)
+		others.Revision = cmp.Or(queue.RevisionOf(message.Header), message.Sequence)
 		if !holds || others.Revision > e.horizon.Documents {
 			continue
 		}
@@ -114,8 +112,9 @@ func (e *erasure) fromDocuments(ctx context.Context) error {
 // without says whether a message holds the document, and returns its other documents: those
 // of the same feed or mbox, which must not go with it.
 func (e *erasure) without(header nats.Header, body []byte) (others queue.Parcel, holds bool) {
-	if given, _ := queue.Label(header, body); given != "" && given != e.id && !strings.HasPrefix(e.id, given+"/") {
-		return others, false
+	label := queue.LabelOf(header, body)
+	if !label.Entries {
+		return others, label.ID == e.id || label.Bad && queue.NamesID(body, e.id)
 	}
 	_ = e.Safely(func() (err error) { // what cannot be read is known by its id alone
 		others, err = queue.Open(header, body, e.options)
@@ -123,7 +122,7 @@ func (e *erasure) without(header nats.Header, body []byte) (others queue.Parcel,
 	})
 	all := len(others.Items)
 	others.Items = slices.DeleteFunc(others.Items, func(item read.Item) bool { return item.ID == e.id })
-	return others, len(others.Items) < all || all == 0 && queue.IDOf(header, body) == e.id
+	return others, len(others.Items) < all || all == 0 && label.ID == e.id
 }
 
 func (e *erasure) requeue(ctx context.Context, parcel queue.Parcel) error {
@@ -151,7 +150,7 @@ func (e *erasure) fromCorrections(ctx context.Context) error {
 func (e *erasure) corrects(header nats.Header, body []byte) (holds bool) {
 	c, err := queue.OpenCorrection(header, body)
 	if err != nil { // broken JSON may still have the text
-		return queue.IDOf(header, body) == e.id || bytes.Contains(body, []byte(strconv.Quote(e.id)))
+		return queue.LabelOf(header, body).ID == e.id || queue.NamesID(body, e.id)
 	}
 	if holds = queue.CorrectedID(c) == e.id; holds || len(c.GetContent()) == 0 {
 		return holds

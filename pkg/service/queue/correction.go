@@ -13,7 +13,6 @@ import (
 	"github.com/thresh-ie/thresh/pkg/fault"
 	"github.com/thresh-ie/thresh/pkg/service/bus"
 	"github.com/thresh-ie/thresh/pkg/service/scan"
-	"github.com/thresh-ie/thresh/pkg/text/document"
 	"github.com/thresh-ie/thresh/pkg/wire"
 )
 
@@ -40,16 +39,13 @@ func isJSON(contentType string, body []byte) bool {
 	case bytes.HasPrefix(body, []byte("\n")): // also how protobuf begins an id
 		return json.Valid(body)
 	}
-	return bytes.HasPrefix(bytes.TrimSpace(body), []byte("{"))
+	return startsObject(body)
 }
 
 // CorrectedID returns the id of a correction's document, without reading it.
 func CorrectedID(c *threshv1.Correction) string {
-	switch {
-	case c.GetId() != "" || !wire.HasDocument(c):
+	if !wire.HasDocument(c) {
 		return c.GetId()
-	case len(c.GetContent()) > 0:
-		return document.Hash(c.GetContent())
 	}
-	return document.Hash(c.GetText())
+	return idOf(c.GetId(), c.GetText(), c.GetContent())
 }

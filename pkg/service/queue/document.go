@@ -142,41 +142,17 @@ func Open(header nats.Header, body []byte, options read.Options) (Parcel, error)
 		return parcel, err
 	}
 	parcel.Items = []read.Item{{ID: in.GetId(), Document: doc}}
-	parcel.Revision, _ = strconv.ParseUint(header.Get(headerRevision), 10, 64)
-	parcel.Again = header.Get(headerAgain) != ""
+	parcel.Revision, parcel.Again = RevisionOf(header), header.Get(headerAgain) != ""
 	return parcel, nil
 }
 
-// Label returns the id and meta that the sender gave a message on DOCUMENTS, without reading
-// the document.
-func Label(header nats.Header, body []byte) (id, meta string) {
-	in, _, _ := inputOf(header, body)
-	return in.GetId(), in.GetMeta()
-}
-
-// IDOf is Label's id or, without one, the default id.
-func IDOf(header nats.Header, body []byte) string {
-	if id, _ := Label(header, body); id != "" {
-		return id
+// RevisionOf returns the first sequence of a document that was queued again, or else zero.
+func RevisionOf(header nats.Header) uint64 {
+	if header.Get(headerContentType) != readType {
+		return 0
 	}
-	return document.Hash(body)
-}
-
-func inputOf(header nats.Header, body []byte) (in *threshv1.Input, isRead bool, err error) {
-	contentType := scan.Header(header, headerContentType)
-	switch {
-	case contentType == readType, contentType == plainType:
-		in = new(threshv1.Input)
-		if err := proto.Unmarshal(body, in); err != nil || in.GetId() == "" {
-			return nil, false, fault.New(fault.BadDocument, "the message is not of its type, %s", contentType)
-		}
-		return in, contentType == readType, nil
-	case strings.HasPrefix(contentType, ownTypes):
-		return nil, false, fault.New(fault.BadDocument, "the type %q is of a newer Thresh; upgrade the workers, and retry the dead letter", contentType)
-	}
-	return &threshv1.Input{
-		Id: scan.Header(header, bus.HeaderID), Meta: scan.Header(header, bus.HeaderMeta), Content: body, ContentType: contentType,
-	}, false, nil
+	revision, _ := strconv.ParseUint(header.Get(headerRevision), 10, 64)
+	return revision
 }
 
 // namesProtobuf takes any of the types in use, such as application/x-protobuf and application/proto.

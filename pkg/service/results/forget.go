@@ -6,6 +6,7 @@ import (
 
 	threshv1 "github.com/thresh-ie/thresh/api/thresh/v1"
 	"github.com/thresh-ie/thresh/pkg/service/bus"
+	"github.com/thresh-ie/thresh/pkg/service/scan"
 )
 
 // Horizon is how far the input streams went when a document was forgotten. Its copies up to
@@ -27,16 +28,33 @@ func (s *Store) Bury(ctx context.Context, name, id string, version uint64, horiz
 	return s.PublishExact(ctx, []*Draft{d})
 }
 
-// Buried returns the horizon of a document's tombstone. It is zero if that is not its current result.
-func (s *Store) Buried(ctx context.Context, name, id string) (Horizon, error) {
-	message, err := s.stream.Last(ctx, bus.ResultSubject(name, id))
-	if message == nil || message.Header.Get(headerCorrections) == "" {
-		return Horizon{}, err
+// Buried returns the horizon of a document's last tombstone, or zero. The id may have been used
+// again since.
+func (s *Store) Buried(ctx context.Context, name, id string) (horizon Horizon, err error) {
+	subject := bus.ResultSubject(name, id)
+	last, err := s.stream.Last(ctx, subject)
+	if last == nil {
+		return horizon, err
 	}
-	tombstone, err := decode(message)
-	corrections, _ := strconv.ParseUint(message.Header.Get(headerCorrections), 10, 64)
+	if !isTombstone(last) {
+		for message, err := range s.stream.All(ctx, subject, 1) {
+			if err != nil {
+				return horizon, err
+			}
+			if isTombstone(message) {
+				last = message
+			}
+		}
+	}
+	if !isTombstone(last) {
+		return horizon, nil
+	}
+	tombstone, err := decode(last)
+	corrections, _ := strconv.ParseUint(last.Header.Get(headerCorrections), 10, 64)
 	return Horizon{Documents: tombstone.GetRevision(), Corrections: corrections}, err
 }
+
+func isTombstone(message *scan.Message) bool { return message.Header.Get(headerCorrections) != "" }
 
 // Erase wipes a document's results up to a revision, and returns how many there were. Tombstones stay.
 func (s *Store) Erase(ctx context.Context, name, id string, revision uint64) (erased int, err error) {

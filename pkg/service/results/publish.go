@@ -18,6 +18,7 @@ import (
 	"github.com/thresh-ie/thresh/pkg/service/bus"
 	"github.com/thresh-ie/thresh/pkg/service/scan"
 	"github.com/thresh-ie/thresh/pkg/text/document"
+	"github.com/thresh-ie/thresh/pkg/wire"
 )
 
 const (
@@ -204,6 +205,15 @@ func (d *Draft) repeats(current Stored) bool {
 	return sameJSON(d.Meta, current.Meta) && maps.Equal(withoutFile(d.Metadata), withoutFile(current.Metadata)) &&
 		sameMessages(d.Structure, current.Structure) && sameMessages(d.Annotations, current.Annotations) &&
 		sameMessages(d.Attachments, current.Attachments)
+}
+
+// IsOf says whether the draft would be a repeat of a document that was sent in a given way.
+func (d *Draft) IsOf(doc *document.Document, meta string, protobuf bool) bool {
+	m := wire.FromDocument(doc)
+	return d.repeats(Stored{&threshv1.Result{
+		ContentHash: document.Hash(doc.Text), Meta: meta,
+		Metadata: m.Metadata, Structure: m.Structure, Annotations: m.Annotations, Attachments: m.Attachments,
+	}, protobuf})
 }
 
 func withoutFile(metadata map[string]string) map[string]string {

@@ -59,7 +59,7 @@ func (b *batch) process(ctx context.Context) error {
 	}
 	for i, failure := range failures {
 		if failure != nil && isPermanent(failure) {
-			failures[i] = b.giveUpOn(ctx, dead.Document, b.deliveries[i], queue.IDOf(b.deliveries[i].Header, b.deliveries[i].Data), failure)
+			failures[i] = b.giveUpOn(ctx, dead.Document, b.deliveries[i], queue.LabelOf(b.deliveries[i].Header, b.deliveries[i].Data).ID, failure)
 		}
 	}
 	release()

@@ -4,8 +4,14 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"maps"
+	"slices"
+	"strings"
 	"time"
 
+	threshv1 "github.com/thresh-ie/thresh/api/thresh/v1"
+	"github.com/thresh-ie/thresh/pkg/fault"
+	"github.com/thresh-ie/thresh/pkg/learn/model"
 	"github.com/thresh-ie/thresh/pkg/service/bus"
 	"github.com/thresh-ie/thresh/pkg/service/dead"
 	"github.com/thresh-ie/thresh/pkg/service/pipeline"
@@ -43,6 +49,9 @@ func (l *lane) correct(ctx context.Context, d *queue.Delivery) (id, outcome stri
 	var resolved pipeline.Resolved
 	resolve := func() error { return nil }
 	failures, err := l.guard.run(ctx, l.Bus.Corrections, l.model, []*queue.Delivery{d}, func(int) error {
+		if l.config.beforeReading != nil {
+			l.config.beforeReading(d.Data)
+		}
 		c, err := queue.OpenCorrection(d.Header, d.Data)
 		if err != nil {
 			return err
@@ -66,13 +75,20 @@ func (l *lane) correct(ctx context.Context, d *queue.Delivery) (id, outcome stri
 		return id, "ignored", nil
 	}
 	if err := cmp.Or(failures[0], resolve()); err != nil {
-		return cmp.Or(id, queue.IDOf(d.Header, d.Data)), "", err
+		return cmp.Or(id, queue.LabelOf(d.Header, d.Data).ID), "", err
 	}
 	outcome = "learned"
 	err = l.Safely(func() error {
+		if err := checkTeaches(settings, resolved); err != nil {
+			return err
+		}
 		response, err := l.Teach(ctx, l.model, []pipeline.Resolved{resolved}, false)
-		if err == nil && response.GetReceipts()[0].GetDuplicate() {
+		switch {
+		case err != nil:
+		case response.GetReceipts()[0].GetDuplicate():
 			outcome = "repeated"
+		case len(response.GetReceipts()[0].GetUnmatched()) > 0:
+			outcome = "partial"
 		}
 		return err
 	})
@@ -84,4 +100,17 @@ func (l *lane) correct(ctx context.Context, d *queue.Delivery) (id, outcome stri
 		_, _, err = l.Journal.Forget(ctx, l.model, resolved.ID)
 	}
 	return id, outcome, err
+}
+
+// checkTeaches refuses a correction from which no slot learns because its values do not occur.
+// On NATS there is no receipt to say so.
+func checkTeaches(settings *threshv1.Settings, resolved pipeline.Resolved) error {
+	if len(resolved.Correction.GetValues()) == 0 {
+		return nil
+	}
+	lesson, unmatched, _ := model.Lesson(settings, resolved.Corrected) // Teach reports its errors
+	if len(unmatched) == 0 || len(lesson.GetVerdicts()) > 0 {
+		return nil
+	}
+	return fault.New(fault.BadCorrection, "no slot learns from it: the text lacks a value of %s", strings.Join(slices.Sorted(maps.Keys(unmatched)), ", "))
 }

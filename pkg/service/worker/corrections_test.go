@@ -139,6 +139,17 @@ func TestCorrectionsFromNATSAreLoggedInOrderAndOnce(t *testing.T) {
 	}
 }
 
+func TestValuesThatDoNotOccurLeaveATrace(t *testing.T) {
+	r := withModel(t)
+	w := r.worker(Config{})
+	r.publish("thresh.corrections.talks", `{"id":"none","text":"Talk by Ana","values":{"speaker":["Bo"]}}`)
+	r.publish("thresh.corrections.talks", `{"id":"some","text":"Talk by Ana","values":{"speaker":["Bo"],"room":[]}}`)
+	r.until("the second is counted", func() bool { return r.metric(w, "thresh_stream_corrections_total", "partial") == 1 })
+	letters := r.letters()
+	want(r, "dead letters", len(letters), 1)
+	want(r, "letter", letters[0].GetId()+" "+letters[0].GetReason(), "none bad_correction")
+}
+
 func TestReextractBringsResultsToTheNewestVersion(t *testing.T) {
 	t.Parallel()
 	r := newRig(t)

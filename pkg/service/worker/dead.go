@@ -94,7 +94,7 @@ func (w *Worker) sweepMessage(ctx context.Context, kind string, reader *scan.Rea
 	if reason := fault.ReasonOf(cause); reason != fault.UnknownModel && reason != fault.BadName {
 		return cause
 	}
-	id := queue.IDOf(message.Header, message.Data)
+	id := queue.LabelOf(message.Header, message.Data).ID
 	if kind == dead.Correction {
 		if c, err := queue.OpenCorrection(message.Header, message.Data); err == nil {
 			id = queue.CorrectedID(c)

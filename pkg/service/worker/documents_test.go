@@ -172,6 +172,64 @@ func TestALateDeliveryDisplacesNothing(t *testing.T) {
 	}
 }
 
+func TestAChangeBackIsKeptAlsoWithoutAnID(t *testing.T) {
+	item := func(title string) string {
+		return fmt.Sprintf(feed, "<item><guid>g</guid><title>"+title+"</title></item>")
+	}
+	for name, c := range map[string]struct{ first, between [2]string }{ // a body and its meta
+		"a feed's item":            {[2]string{item("A"), "{}"}, [2]string{item("B"), "{}"}},
+		"the meta":                 {[2]string{"A", `{"n":1}`}, [2]string{"A", `{"n":2}`}},
+		"another item of the feed": {[2]string{feedOf("A"), "{}"}, [2]string{feedOf("A", "B"), "{}"}},
+	} {
+		t.Run(name, func(t *testing.T) {
+			r := withModel(t)
+			send := func(m [2]string) { r.publish("thresh.documents.talks", m[0], "Thresh-Meta", m[1]) }
+			w := r.worker(Config{})
+			send(c.first)
+			r.drain()
+			w.stop()
+			before := r.results(talks)[0]
+			send(c.between)
+			late := r.hold()
+			release := queue.Hold(late)
+			send(c.first)
+			w = r.worker(Config{})
+			r.until("the last is processed", func() bool { return r.metric(w, "thresh_documents_total") == 1 })
+			release()
+			late.HandBack(0)
+			r.drain()
+			after := r.result(before.GetId())
+			want(r, "the current document", after.GetText()+after.GetMeta(), before.GetText()+before.GetMeta())
+			want(r, "results published", len(r.stored(r.Bus.Results)), 2)
+		})
+	}
+}
+
+func TestAJSONMessageIsARecord(t *testing.T) {
+	r := withModel(t)
+	r.worker(Config{})
+	const subject, json = "thresh.documents.talks", "application/json"
+	r.publish(subject, `{"id":"typed","text":"one","meta":{"n":1}}`, "Content-Type", json+"; charset=utf-8")
+	r.publish(subject, `{"text":"two"}`, "Thresh-Id", "untyped", "Thresh-Meta", `{"n":2}`)
+	r.publish(subject, `{braces} in a text`, "Thresh-Id", "text")
+	r.publish(subject, `{"text":"kept"}`, "Thresh-Id", "plain", "Content-Type", "text/plain")
+	r.publish(subject, `{"version":"https://jsonfeed.org/version/1.1","items":[{"id":"1","content_text":"item"}]}`, "Content-Type", json)
+	r.publish(subject, `{"id":"broken","text":"`+secret, "Content-Type", json)
+	r.drain()
+	var got []string
+	for _, result := range r.results(talks) {
+		got = append(got, strings.TrimSpace(result.GetText())+result.GetMeta())
+	}
+	want(r, "results", strings.Join(got, "|"), `one{"n":1}|two{"n":2}|{braces} in a text|{"text":"kept"}|item`)
+	r.result("typed")
+	r.result("untyped")
+
+	must(r.Forget(r.ctx, talks, "text"))(r) // a key of the broken record, and not its id
+	want(r, "reason", r.letters()[0].GetReason(), "bad_document")
+	must(r.Forget(r.ctx, talks, "broken"))(r)
+	r.wantNoSecret()
+}
+
 func TestRevisionsGrowAfterTheQueueWasLost(t *testing.T) {
 	t.Parallel()
 	server := bustest.Embed(t, t.TempDir())

@@ -89,6 +89,25 @@ func TestForgetVoidsCopiesInAWorkersHands(t *testing.T) {
 	}
 }
 
+func TestForgetVoidsACorrectionInAWorkersHands(t *testing.T) {
+	for name, sentAnew := range map[string]bool{"under its tombstone": false, "after the id was used again": true} {
+		t.Run(name, func(t *testing.T) {
+			r := withModel(t)
+			g, w := r.gated(secret)
+			r.publish("thresh.corrections.talks", `{"id":"m","text":"`+secret+`","spans":[]}`)
+			g.wait(r)
+			must(r.Forget(r.ctx, talks, "m"))(r)
+			if sentAnew {
+				r.submit("m", "harmless")
+				r.result("m")
+			}
+			close(g.opened)
+			r.until("it is processed", func() bool { return r.metric(w, "thresh_stream_corrections_total") == 1 })
+			r.wantNoSecret()
+		})
+	}
+}
+
 func TestForgettingAQueuedFeedItemKeepsTheOthers(t *testing.T) {
 	r := withModel(t)
 	content := feedOf("first", secret, "last")

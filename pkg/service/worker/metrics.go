@@ -20,7 +20,7 @@ func newMetrics(registry prometheus.Registerer) *metrics {
 			Name: "thresh_documents_total", Help: "Documents taken off the stream, by outcome: published, unchanged or failed.",
 		}, []string{"model", "outcome"}),
 		corrections: factory.NewCounterVec(prometheus.CounterOpts{
-			Name: "thresh_stream_corrections_total", Help: "Corrections taken off the stream, by outcome: learned, repeated, ignored or dead.",
+			Name: "thresh_stream_corrections_total", Help: "Corrections taken off the stream, by outcome: learned, partial (a value was not found), repeated, ignored or dead.",
 		}, []string{"model", "outcome"}),
 		errors: factory.NewCounterVec(prometheus.CounterOpts{
 			Name: "thresh_worker_errors_total", Help: "Steps of a worker that failed, and are tried again.",

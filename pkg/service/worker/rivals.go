@@ -1,7 +1,6 @@
 package worker
 
 import (
-	"bytes"
 	"context"
 
 	"github.com/thresh-ie/thresh/pkg/service/bus"
@@ -10,9 +9,12 @@ import (
 	"github.com/thresh-ie/thresh/pkg/service/scan"
 )
 
-// maxRivalSearch bounds the messages that findRivals reads. Past it, a repeat is published,
-// which at-least-once delivery allows.
-const maxRivalSearch = 16 << 10
+// The most messages that findRivals looks at, and the most bytes that it reads. Past either, a
+// repeat is published, which at-least-once delivery allows.
+const (
+	maxRivalSearch = 16 << 10
+	maxRivalBytes  = 64 << 20
+)
 
 // findRivals makes it safe to drop repeats. If an id is sent with the contents A, B and A, and
 // another worker still holds B, then the second A looks like a repeat of the first; dropped, it
@@ -26,31 +28,44 @@ func (b *batch) findRivals(ctx context.Context, repeats []*results.Draft) error 
 	for _, draft := range repeats {
 		byID[draft.GetId()] = append(byID[draft.GetId()], draft)
 	}
-	own := make(map[uint64]*queue.Delivery, len(b.deliveries))
+	own := make(map[uint64]bool, len(b.deliveries))
 	for _, d := range b.deliveries {
-		own[d.Sequence] = d
+		own[d.Sequence] = true
 	}
-	searched, last := 0, b.deliveries[len(b.deliveries)-1].Sequence
+	searched, bytes, last := 0, 0, b.deliveries[len(b.deliveries)-1].Sequence
 	for message, err := range scan.New(b.Bus, b.Bus.Documents).All(ctx, bus.DocumentsSubject(b.model), floor+1) {
 		if err != nil || message.Sequence >= last {
 			return err
 		}
-		if searched++; searched > maxRivalSearch {
+		if searched++; searched > maxRivalSearch || bytes > maxRivalBytes {
 			for _, draft := range repeats {
 				draft.Rival = draft.GetRevision()
 			}
 			return nil
 		}
-		if own[message.Sequence] != nil {
+		if own[message.Sequence] {
 			continue // its results have been written
 		}
-		id, meta := queue.Label(message.Header, message.Data)
-		for _, draft := range byID[id] {
-			d := own[draft.GetRevision()]
-			if message.Sequence < draft.GetRevision() && (d == nil || !bytes.Equal(message.Data, d.Data) || meta != draft.GetMeta()) {
+		if label := queue.LabelOf(message.Header, message.Data); label.Entries || byID[label.ID] != nil {
+			bytes += len(message.Data)
+			b.markRivals(message, byID)
+		}
+	}
+	return nil
+}
+
+// markRivals notes a message in the later drafts of its documents that differ from it.
+func (b *batch) markRivals(message *scan.Message, byID map[string][]*results.Draft) {
+	var parcel queue.Parcel
+	_ = b.Safely(func() (err error) { // what cannot be read gets no result
+		parcel, err = queue.Open(message.Header, message.Data, b.options)
+		return err
+	})
+	for _, item := range parcel.Items {
+		for _, draft := range byID[item.ID] {
+			if message.Sequence < draft.GetRevision() && !draft.IsOf(item.Document, parcel.Meta, parcel.Protobuf) {
 				draft.Rival = message.Sequence
 			}
 		}
 	}
-	return nil
 }

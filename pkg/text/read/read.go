@@ -83,6 +83,15 @@ func Read(source Source, options Options) ([]Item, error) {
 	return items, nil
 }
 
+// HasEntries says whether a source is a feed or an mbox. It parses nothing.
+func HasEntries(source Source) bool {
+	if len(source.Content) == 0 {
+		return false
+	}
+	in, _ := identify(source)
+	return in.format == formatFeed || in.format == formatMbox
+}
+
 func (in input) read(options Options) ([]Item, error) {
 	var doc *document.Document
 	var warning, text string
