@@ -7,7 +7,7 @@ linters:
       rules:
         leaves:
           list-mode: lax
-          files: ["**/pkg/fault/**", "**/internal/vector/**", "!$test"]
+          files: ["**/pkg/fault/**", "**/internal/codec/**", "**/internal/vector/**", "!$test"]
           deny: [{pkg: github.com/thresh-ie/thresh/, desc: it lies below all else}]
         text:
           list-mode: lax
@@ -50,6 +50,7 @@ linters:
           deny: [{pkg: github.com/thresh-ie/thresh/, desc: a client must not link the server}]
           allow:
             - github.com/thresh-ie/thresh/api/
+            - github.com/thresh-ie/thresh/internal/codec
             - github.com/thresh-ie/thresh/pkg/fault
         product:
           list-mode: lax
@@ -57,6 +58,7 @@ linters:
           deny: [{pkg: github.com/thresh-ie/thresh/, desc: benchmarks and test helpers stay out of the binary}]
           allow:
             - github.com/thresh-ie/thresh/api
+            - github.com/thresh-ie/thresh/internal/codec
             - github.com/thresh-ie/thresh/internal/samples
             - github.com/thresh-ie/thresh/pkg/
         # Within the service, from the bottom up. Only server may import everything.
