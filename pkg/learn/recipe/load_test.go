@@ -1,7 +1,10 @@
 package recipe_test
 
 import (
+	"cmp"
 	"fmt"
+	"io"
+	"math"
 	"os"
 	"regexp"
 	"slices"
@@ -10,6 +13,7 @@ import (
 
 	"github.com/thresh-ie/thresh/pkg/fault"
 	"github.com/thresh-ie/thresh/pkg/learn/recipe"
+	"github.com/thresh-ie/thresh/pkg/learn/tagger"
 	"github.com/thresh-ie/thresh/pkg/text/document"
 	"github.com/thresh-ie/thresh/pkg/text/ontology"
 )
@@ -214,21 +218,37 @@ func TestTheManualIsInStep(t *testing.T) {
 	}
 }
 
+type noPast struct{ tagger.Past }
+
+func (noPast) Len() int { return 0 }
+
 func FuzzLoad(f *testing.F) {
 	for _, name := range recipe.Names() {
 		source, _ := recipe.Source(name)
 		f.Add(source)
 	}
 	f.Add(withOntology(`:a rdfs:subClassOf :b . :b rdfs:subClassOf :a, :element .`) + "words: {w: [a b]}\ntoken: [kind(start > token_element > a)]")
+	for _, name := range []string{"cascade", "tie", "boundary"} {
+		f.Add("tagger: " + name + "\ntoken: [bias]")
+		f.Add("tagger: " + name + "\ntoken: [gap]\nontology: ':token a rdfs:Class . :token.gap a rdf:Property .'")
+		f.Add("tagger: " + name + "\ntoken: [value(start > token_annotation), text]\nomit: [word]")
+	}
 	f.Fuzz(func(t *testing.T, source string) {
 		r, err := recipe.Load(source)
 		if err != nil {
 			return
 		}
 		doc := &document.Document{Text: "Dr. Ana Berg\nRoom: 5"}
-		r.Tagger.NewWeights(r.Tagger.Units([]string{"slot"})).Explain(doc, 0, document.Range{Start: 4, End: 12})
-		if err := r.WriteGraph(&strings.Builder{}, doc); err != nil {
-			t.Error(err)
+		name, slots := document.Range{Start: 4, End: 12}, []string{"slot"}
+		learner, weights := r.Tagger.NewLearner(slots), r.Tagger.NewWeights(r.Tagger.Units(slots))
+		truth := tagger.Truth{Fillers: [][]document.Range{{name}}, Complete: true}
+		learner.Learn(tagger.Lesson{Example: r.Tagger.Prepare(doc), Truths: []tagger.Truth{truth}}, noPast{})
+		if err := cmp.Or(weights.Apply(0, learner.Snapshot()), r.WriteGraph(io.Discard, doc)); err != nil {
+			t.Fatal(err)
+		}
+		weights.Propose(nil, doc)
+		if score, _ := weights.Explain(doc, 0, name); math.IsNaN(score) {
+			t.Error("the score is no number")
 		}
 	})
 }
