@@ -163,15 +163,16 @@ func (c compiler) sensor(s *walk.Scanner) ([]Feature, error) {
 	}
 	var features []Feature
 	for _, path := range paths {
-		for _, f := range c.sense(name, path) {
+		sensed := c.sense(name, path)
+		if len(sensed) == 0 {
+			return nil, s.ErrorAt(at, "a %s has no attribute %q; it has %s", path.End.Name, name, c.attributesOf(path.End))
+		}
+		for _, f := range sensed {
 			if err := c.spend(s, at, f); err != nil {
 				return nil, err
 			}
 			features = append(features, f)
 		}
-	}
-	if len(features) == 0 {
-		return nil, s.ErrorAt(at, "a %s has no attribute %q; it has %s", paths[0].End.Name, name, c.attributesOf(paths[0].End))
 	}
 	if name == count {
 		return folded(name, s.Source[at:s.At], features), nil

@@ -5,12 +5,13 @@ tagger: boundary
 groups:
   # A token's spelling, orthography, gazetteer classes, spacing and part of speech.
   described: [lower, sized, lexicon, name, gap, tag(start > token_term)]
+  phrase_type: [name(start > token_term > node_parent)]
 
 token:
   - bias
   # The paper's window, and the chunks at its centre.
   - described(start >> (5 >> token_next | 5 >> token_previous))
-  - name(start >> (token_next | token_previous) > token_term > node_parent)
+  - phrase_type(start >> (token_next | token_previous))
   # Pairs of neighbours.
   - look(start > token_previous) * look(start) * look(start > token_next)
   - lower(start > token_previous) * look(start)
