@@ -69,6 +69,9 @@ func (w *cascadeWeights) Bytes() int {
 }
 
 func (w *cascadeWeights) Propose(to []Candidate, doc *document.Document) []Candidate {
+	if !slices.ContainsFunc(w.slots, func(slot cascadeSlot) bool { return slot.longest > 0 }) {
+		return to
+	}
 	work := w.workspaces.take(w.owner, len(doc.Text))
 	work.load(doc)
 	w.propose(work)

@@ -158,6 +158,10 @@ const (
 func measure(white string) (gap uint32, width int) {
 	breaks := 0
 	for i, c := range white {
+		if c == ' ' { // most of it, by far
+			width++
+			continue
+		}
 		switch c {
 		case '\r':
 			if i+1 < len(white) && white[i+1] == '\n' {

@@ -44,6 +44,30 @@ func (l *Lists) Of(node Node) []Node {
 	return l.targets[first:min(l.ends[node], first+MaxFan)]
 }
 
+// Spread returns the targets of the nodes from first to last, and for each its node's distance from
+// first, in the memory of its arguments. It has no branch for each node, and so fails if one is past MaxFan.
+func (l *Lists) Spread(targets, starts []uint32, first, last Node) (_, _ []uint32, ok bool) {
+	if last = min(last, Node(len(l.ends)-1)); first > last {
+		return targets[:0], starts[:0], true
+	}
+	from, to := l.ends[first-1], l.ends[last]
+	if from == to {
+		return targets[:0], starts[:0], true
+	}
+	starts = vector.Zeros(starts, int(to-from)+1)
+	before, longest := from, uint32(0)
+	for i, end := range l.ends[first : last+1] {
+		starts[end-from], before, longest = uint32(i+1), end, max(longest, end-before)
+	}
+	starts = starts[:to-from]
+	var start uint32
+	for i, next := range starts {
+		start = max(start, next)
+		starts[i] = start
+	}
+	return append(targets[:0], l.targets[from:to]...), starts, longest <= MaxFan
+}
+
 // List returns the empty lists of an edge to several nodes, for its annotator to write.
 func (g *Graph) List(e *Edge) *Lists {
 	g.columns[e.reverse.id].inverted = false

@@ -88,6 +88,7 @@ func (p *Plan) Run(reuse []Reach, g *graph.Graph, start []graph.Node) []Reach {
 		counted = graph.Nodes(nil, 0, graph.Node(2*len(start)))
 		reaches[0].Starts = counted[:len(start):len(counted)]
 	}
+	consecutive := areConsecutive(start)
 	for i := range p.moves {
 		m := &p.moves[i]
 		from, to := &reaches[m.from], &reaches[i+1]
@@ -95,13 +96,28 @@ func (p *Plan) Run(reuse []Reach, g *graph.Graph, start []graph.Node) []Reach {
 		case m.edge == nil:
 			meet(to, reaches, m.sides)
 		case m.edge.Many():
-			spread(to, from, g.Lists(m.edge))
+			lists, done := g.Lists(m.edge), false
+			if m.from == 0 && consecutive {
+				to.Nodes, to.Starts, done = lists.Spread(to.Nodes, to.Starts, start[0], start[len(start)-1])
+			}
+			if !done {
+				spread(to, from, lists)
+			}
 		default:
 			to.Nodes, to.Starts = vector.Resize(to.Nodes, len(from.Nodes)), from.Starts
 			g.Follow(to.Nodes, m.edge, from.Nodes)
 		}
 	}
 	return reaches
+}
+
+func areConsecutive(nodes []graph.Node) bool {
+	for i, node := range nodes {
+		if node != nodes[0]+graph.Node(i) {
+			return false
+		}
+	}
+	return len(nodes) > 0 && nodes[0] != graph.None
 }
 
 func spread(to, from *Reach, lists *graph.Lists) {

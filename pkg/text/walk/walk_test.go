@@ -195,3 +195,11 @@ func FuzzWalk(f *testing.F) {
 		}
 	})
 }
+
+func TestAnEdgeReachesNoMoreThanItsLimit(t *testing.T) {
+	schema, g := build(t, strings.Repeat("a ", graph.MaxFan+9)+"b")
+	reached, err := planned(schema, g, "start > ~token_earliest")
+	if err != nil || len(reached[0]) != graph.MaxFan || len(reached[1]) != 0 || len(reached[len(reached)-1]) != 1 {
+		t.Errorf("got the error %v, or other nodes than the first %d", err, graph.MaxFan)
+	}
+}
