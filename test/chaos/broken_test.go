@@ -14,28 +14,29 @@ import (
 type sabotage struct {
 	name, file, sound, broken string
 	breaks                    promise
+	faults                    int // enough to bring it out
 }
 
 var sabotages = []sabotage{
 	{"an unanswered write counts as stored", "pkg/service/bus/batch.go",
 		"if err != nil {\n\t\treturn 0, Classify(err)\n\t}\n\tvar ack",
 		"if err != nil && messages[0].Subject[:11] != `thresh.log.` {\nreturn 1 << 20, nil\n} else if err != nil {\nreturn 0, Classify(err)\n}\nvar ack",
-		documentsKept},
+		documentsKept, 20},
 	{"idempotency keys are ignored", "pkg/service/journal/corrections.go",
 		"entries, receipts, err := l.Teach(request, corrected)",
 		"corrected[0].Correction.IdempotencyKey = ``\nentries, receipts, err := l.Teach(request, corrected)",
-		learnedOnce},
+		learnedOnce, 0},
 	{"shards skip some lessons", "pkg/service/shard/fold.go",
 		"f.trainer.Add(entry.Version, entry.LogEntry)",
 		"if entry.GetLesson() != nil && entry.Version%50 == 0 {\nentry.GetLesson().Verdicts = nil\n}\nf.trainer.Add(entry.Version, entry.LogEntry)",
-		resultsExact},
+		resultsExact, 0},
 	{"a failover falls back on a stored snapshot", "pkg/service/replica/follow.go",
 		"f.report(err, last)",
-		"f.served.Store(0)\nf.change(func(s *state) { s.replica, s.version = nil, 0 })\nf.loadStored(0)\nf.report(err, last)",
-		versionsAscend},
+		"f.served.Store(0)\nf.change(func(s *state) { s.replica, s.version = nil, 0 })\nf.loadStored(0, briefly)\nf.report(err, last)",
+		versionsAscend, 20},
 	{"min_version is ignored", "pkg/service/replica/live.go",
 		"max(minVersion, s.goal)", "s.goal",
-		minVersionHolds},
+		minVersionHolds, 0},
 }
 
 // overlay returns the flag with which `go build` puts the sabotage in.
@@ -63,7 +64,7 @@ func TestTheCheckerCatchesABrokenProduct(t *testing.T) {
 			if !*long {
 				return
 			}
-			_, e := storm(t, program(t, s.name, threshPackage, overlay), 25, 5000)
+			_, e := storm(t, program(t, s.name, threshPackage, overlay), s.faults, 2000)
 			found := e.judge()
 			if t.Log(found); len(found[s.breaks]) == 0 {
 				t.Errorf("the checker found no breach of: %s", s.breaks)

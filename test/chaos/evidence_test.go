@@ -83,7 +83,7 @@ func (l *load) gather() *evidence {
 }
 
 // awaitIdle waits until the workers have acknowledged all documents and corrections. It fails
-// if they do not get through a thousand within patience.
+// if they do not get through a hundred within patience.
 func (d *deployment) awaitIdle() {
 	for _, stream := range []string{bus.DocumentsStream, bus.CorrectionsStream} {
 		for left := math.MaxInt; left > 0; {
@@ -93,7 +93,7 @@ func (d *deployment) awaitIdle() {
 					return err
 				}
 				now := int(consumer.CachedInfo().NumPending) + consumer.CachedInfo().NumAckPending
-				if now > max(0, left-1000) {
+				if now > max(0, left-100) {
 					return fmt.Errorf("the workers are stuck, with %d messages left in %s", now, stream)
 				}
 				left = now

@@ -4,6 +4,7 @@ package chaos
 
 import (
 	"context"
+	"flag"
 	"fmt"
 	"maps"
 	"os/exec"
@@ -19,8 +20,7 @@ import (
 	"github.com/thresh-ie/thresh/pkg/learn/recipe"
 )
 
-// mailWords make a talk about as long as a seminar announcement, 1.6 KB.
-const mailWords = 135
+var words = flag.Int("words", 135, "the words of a talk's abstract in the measurements; 135 make it 1.6 KB")
 
 func (p *process) mustMetric(series string) float64 {
 	value, err := p.metric(p.t.Context(), series)
@@ -50,7 +50,7 @@ func (d *deployment) submit(first, end int) {
 	for ; first < end; first += 500 {
 		request := &threshv1.SubmitRequest{Model: modelName}
 		for number := first; number < first+500; number++ {
-			request.Inputs = append(request.Inputs, &threshv1.Input{Text: invent.LongTalk(number, mailWords).GetText()})
+			request.Inputs = append(request.Inputs, &threshv1.Input{Text: invent.LongTalk(number, *words).GetText()})
 		}
 		check(d.t, persist(d.t.Context(), func(ctx context.Context) error { _, err := d.apis[0].Submit(ctx, request); return err }))
 	}
@@ -60,7 +60,7 @@ func (d *deployment) submit(first, end int) {
 func TestAWorkersMemoryIsFlatOverAMillionDocumentsOfNewWords(t *testing.T) {
 	onlyIfLong(t)
 	d := newCluster(t, 1).add(thresh(t), "0/1", "worker", "gateway").start()
-	d.model(0, modelName, d.teach(modelName, -243, 0, mailWords))
+	d.model(0, modelName, d.teach(modelName, -243, 0, *words))
 	var megabytes []float64
 	for tenth := range 10 {
 		d.submit(tenth*100_000, (tenth+1)*100_000)
@@ -77,7 +77,7 @@ func TestCosts(t *testing.T) {
 	onlyIfLong(t)
 	const documents = 100_000
 	d := newCluster(t, 3).add(thresh(t), "0/1", "worker", "gateway").start()
-	d.model(0, modelName, d.teach(modelName, -243, 0, mailWords))
+	d.model(0, modelName, d.teach(modelName, -243, 0, *words))
 	d.submit(0, documents)
 	results, err := d.js.Stream(t.Context(), "RESULTS")
 	check(t, err)
@@ -98,14 +98,14 @@ func TestARestartWithALongLog(t *testing.T) {
 	onlyIfLong(t)
 	d := newSingle(t, thresh(t)).start()
 	only, began := d.all[0], time.Now()
-	for first := 0; first < 100_000; first += 5000 {
-		d.model(0, modelName, d.teach(modelName, first, first+5000, mailWords))
+	for first := 0; first < 100_000; first += 1000 {
+		d.model(0, modelName, d.teach(modelName, first, first+1000, *words))
 	}
 	folding := time.Since(began)
 	t.Logf("100,000 corrections were taught in %v, with %.0f s of CPU; the process has %.0f MB", folding.Round(time.Second), only.cpuSeconds(), only.megabytes())
 
 	for i, signal := range []syscall.Signal{syscall.SIGTERM, syscall.SIGKILL} {
-		version := d.teach(modelName, -i-1, -i, mailWords) // a kill now leaves the stored snapshot behind
+		version := d.teach(modelName, -i-1, -i, *words) // a kill now leaves the stored snapshot behind
 		want := digests(d.model(0, modelName, version))
 		only.end(signal)
 		began = time.Now()
@@ -119,7 +119,7 @@ func TestARestartWithALongLog(t *testing.T) {
 		current, cpu := time.Since(began), only.cpuSeconds()
 		t.Logf("%v: ready after %v, serving %d entries behind after %v, and the head after %v and %.1f s of CPU", signal, ready, version-first, serving, current, cpu)
 		got := digests(d.model(0, modelName, version))
-		d.model(0, modelName, d.teach(modelName, -i-10, -i-9, mailWords))
+		d.model(0, modelName, d.teach(modelName, -i-10, -i-9, *words))
 		t.Logf("a new correction is live after %v and %.1f s of CPU", time.Since(began), only.cpuSeconds())
 		if !maps.Equal(got, want) || current > folding/2 {
 			t.Errorf("the weights were %v, and after %v are %v", want, current, got)

@@ -37,7 +37,7 @@ type follower struct {
 
 func (l *live) run() {
 	f := &follower{live: l}
-	f.loadStored(l.state.Load().goal)
+	f.loadStored(l.state.Load().goal, briefly)
 	l.set.running.Go(f.settle)
 	var last error
 	for pause := minPause; l.ctx.Err() == nil; pause = min(2*pause, maxPause) {
@@ -81,7 +81,7 @@ func (f *follower) settle() {
 	}
 	for ; bus.Pause(f.ctx, patience) && f.state.Load().goal != 0; patience = maxPause {
 		if f.state.Load().replica == nil {
-			f.loadStored(0)
+			f.loadStored(0, bus.RequestTimeout)
 		}
 		shardsUp := f.set.directory.complete()
 		f.change(func(s *state) {
@@ -97,11 +97,11 @@ func (f *follower) settle() {
 	}
 }
 
-// loadStored loads the newest stored snapshots of at least some version, if there are any.
-func (f *follower) loadStored(least uint64) {
+// loadStored loads the newest stored snapshots of at least some version, if any are listed in time.
+func (f *follower) loadStored(least uint64, listing time.Duration) {
 	logs := f.set.config.Journal
 	snapshots := logs.Snapshots(f.name, f.created)
-	brief, cancel := context.WithTimeout(f.ctx, briefly)
+	brief, cancel := context.WithTimeout(f.ctx, listing)
 	defer cancel()
 	sets, err := snapshots.Sets(brief)
 	for _, set := range sets {
