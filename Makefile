@@ -60,6 +60,11 @@ SHARED ?= $(or $(THRESH_SHARED),../shared)
 papers:
 	go run ./bench/papers -curve docs/papers.svg
 
+# Measures the default recipe, and rewrites the table that CI holds it to.
+.PHONY: accuracy
+accuracy:
+	go run ./bench/accuracy -write docs/accuracy.md
+
 tagger:
 	go run ./internal/traintagger $(SHARED)/data/ewt.train.tsv pkg/text/english
 

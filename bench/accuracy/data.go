@@ -8,6 +8,8 @@ import (
 	"github.com/thresh-ie/thresh/pkg/learn/evaluate"
 )
 
+const allOrders = 10
+
 // bench is what the flags chose.
 type bench struct {
 	orders int
@@ -36,13 +38,13 @@ func (b *bench) onSeminars(ctx context.Context, vary func(*evaluate.Trial)) (eva
 	return evaluate.Summarize(reports), nil
 }
 
-// onCorpus teaches NAME.train.jsonl in its own order, and scores NAME.PART.jsonl.
-func (b *bench) onCorpus(ctx context.Context, name, part string) (evaluate.Report, error) {
+// onCorpus teaches NAME.train.jsonl in its own order, and scores NAME.test.jsonl.
+func (b *bench) onCorpus(ctx context.Context, name string) (evaluate.Report, error) {
 	settings, train, err := b.load(name + ".train.jsonl")
 	if err != nil {
 		return evaluate.Report{}, err
 	}
-	_, test, err := b.load(name + "." + part + ".jsonl")
+	_, test, err := b.load(name + ".test.jsonl")
 	if err != nil {
 		return evaluate.Report{}, err
 	}

@@ -1,59 +1,66 @@
-// Command accuracy measures the default recipe on the corpora in the shared folder, prints a
-// Markdown table, and fails if a figure misses its target.
+// Command accuracy measures the default recipe on the corpora in the shared folder and on
+// generated mail, and prints a Markdown table. docs/accuracy.md gives the method, and its table
+// is the record that -check holds the recipe to.
 package main
 
 import (
 	"context"
+	"errors"
 	"flag"
 	"fmt"
-	"io"
 	"os"
 	"regexp"
+	"runtime"
+	"runtime/debug"
+	"slices"
+
+	"golang.org/x/sync/errgroup"
 )
 
+type options struct {
+	bench
+	only, write, check string
+}
+
 func main() {
-	only := flag.String("only", "", "measure only the rows that match this regular expression")
-	orders := flag.Int("orders", 10, "how many of the seminars' ten orders to use")
-	recipe := flag.String("recipe", "", "a recipe's YAML file, in place of the default")
+	var o options
+	flag.StringVar(&o.only, "only", "", "run only the experiments that match this regular expression")
+	flag.IntVar(&o.orders, "orders", allOrders, "how many of the seminars' orders to use")
+	flag.Func("recipe", "a recipe's YAML `file`, in place of the default", func(path string) error {
+		yaml, err := os.ReadFile(path)
+		o.recipe = string(yaml)
+		return err
+	})
+	flag.StringVar(&o.write, "write", "", "put the table into this `page`")
+	flag.StringVar(&o.check, "check", "", "fail if a figure is worse than this `page` says")
 	flag.Parse()
-	if err := run(context.Background(), os.Stdout, *only, *orders, *recipe); err != nil {
+	debug.SetGCPercent(400)
+	if err := run(context.Background(), o); err != nil {
 		fmt.Fprintln(os.Stderr, "accuracy:", err)
 		os.Exit(1)
 	}
 }
 
-func run(ctx context.Context, out io.Writer, only string, orders int, recipeFile string) error {
-	wanted, err := regexp.Compile(only)
+func run(ctx context.Context, o options) error {
+	if o.write != "" && (o.only != "" || o.bench != bench{orders: allOrders}) {
+		return errors.New("-write records the whole table of the default recipe: leave out -only, -orders and -recipe")
+	}
+	wanted, err := regexp.Compile(o.only)
 	if err != nil {
 		return err
 	}
-	b := &bench{orders: orders}
-	if recipeFile != "" {
-		yaml, err := os.ReadFile(recipeFile)
-		if err != nil {
+	figures, err := measure(ctx, &o.bench, slices.DeleteFunc(experiments(), func(e experiment) bool { return !wanted.MatchString(e.name) }))
+	if err != nil {
+		return err
+	}
+	fmt.Print(table(figures))
+	if o.check != "" {
+		if err := checkRecord(o.check, figures); err != nil {
 			return err
 		}
-		b.recipe = string(yaml)
 	}
-	fmt.Fprintln(out, "| Measure | Thresh | Target |\n|---|---|---|")
-	missed := 0
-	for _, e := range experiments() {
-		if !wanted.MatchString(e.name) {
-			continue
-		}
-		figures, err := e.measure(ctx, b)
-		if err != nil {
-			return fmt.Errorf("%s: %w", e.name, err)
-		}
-		for _, f := range figures {
-			fmt.Fprintf(out, "| %s, %s | %.1f | %s |\n", e.name, f.name, f.value, f.target())
-			if f.missed() {
-				missed++
-			}
-		}
-	}
-	if missed > 0 {
-		return fmt.Errorf("%d of the figures missed their targets", missed)
+	if o.write != "" {
+		return writeRecord(o.write, figures)
 	}
 	return nil
 }
@@ -64,24 +71,22 @@ type experiment struct {
 	measure func(context.Context, *bench) ([]figure, error)
 }
 
-// figure is a row of the table. A bound of zero is none.
-type figure struct {
-	name               string
-	value, least, most float64
-}
-
-func (f figure) missed() bool {
-	return f.least != 0 && f.value < f.least || f.most != 0 && f.value > f.most
-}
-
-func (f figure) target() (text string) {
-	if f.least != 0 {
-		text = fmt.Sprintf("at least %g", f.least)
-	} else if f.most != 0 {
-		text = fmt.Sprintf("at most %g", f.most)
+// measure runs experiments side by side, and returns their figures in order, fully named.
+func measure(ctx context.Context, b *bench, experiments []experiment) ([]figure, error) {
+	group, ctx := errgroup.WithContext(ctx)
+	group.SetLimit(runtime.GOMAXPROCS(0))
+	figures := make([][]figure, len(experiments))
+	for i, e := range experiments {
+		group.Go(func() (err error) {
+			if figures[i], err = e.measure(ctx, b); err != nil {
+				return fmt.Errorf("%s: %w", e.name, err)
+			}
+			for j := range figures[i] {
+				figures[i][j].name = e.name + ", " + figures[i][j].name
+			}
+			return nil
+		})
 	}
-	if f.missed() {
-		text += " (missed)"
-	}
-	return text
+	err := group.Wait()
+	return slices.Concat(figures...), err
 }

@@ -41,8 +41,8 @@ func reviewQueue(ctx context.Context, b *bench) ([]figure, error) {
 	}
 	queue, err := correctionsToGoal(ctx, trials, mostDoubtful)
 	return []figure{
-		{name: "corrections to reach 90 in arrival order", value: arrival},
-		{name: "corrections to reach 90 in the queue's order", value: queue},
+		{name: "corrections to reach 90 in arrival order", value: arrival, cost: true},
+		{name: "corrections to reach 90 in the queue's order", value: queue, cost: true},
 		{name: "share of corrections saved", value: 100 * (1 - queue/arrival), least: 33.4},
 	}, err
 }

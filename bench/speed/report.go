@@ -7,6 +7,8 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+
+	"github.com/thresh-ie/thresh/bench/internal/page"
 )
 
 // table is a list of rows, or a grid if they have columns. Its name is that of its markers in the page.
@@ -70,23 +72,13 @@ func (t table) markdown() string {
 
 // rewritePage puts each table between its markers, and the chart beside the page.
 func rewritePage(path, machine string, tables []table) {
-	page := string(must(os.ReadFile(path)))
-	page = must(replaceMarked(page, "machine", "Measured on "+machine+".\n"))
+	text := string(must(os.ReadFile(path)))
+	text = must(page.Replace(text, "machine", "Measured on "+machine+".\n"))
 	for _, t := range tables {
-		page = must(replaceMarked(page, t.name, t.markdown()))
+		text = must(page.Replace(text, t.name, t.markdown()))
 	}
-	check(os.WriteFile(path, []byte(page), 0o644))
+	check(os.WriteFile(path, []byte(text), 0o644))
 	check(os.WriteFile(strings.TrimSuffix(path, filepath.Ext(path))+".svg", []byte(chart(tables)), 0o644))
-}
-
-func replaceMarked(page, name, text string) (string, error) {
-	opening, closing := "<!-- bench "+name+" -->\n", "<!-- end -->"
-	before, rest, _ := strings.Cut(page, opening)
-	_, after, found := strings.Cut(rest, closing)
-	if !found {
-		return "", fmt.Errorf("the page lacks %q, or the %q after it", opening, closing)
-	}
-	return before + opening + "\n" + text + "\n" + closing + after, nil
 }
 
 // chart draws a bar for each rate that is given in C, with a tick at its target.

@@ -8,6 +8,7 @@ import (
 	"testing"
 
 	threshv1 "github.com/thresh-ie/thresh/api/thresh/v1"
+	"github.com/thresh-ie/thresh/bench/internal/page"
 	"github.com/thresh-ie/thresh/internal/invent"
 	"github.com/thresh-ie/thresh/pkg/text/read"
 	"github.com/thresh-ie/thresh/pkg/wire"
@@ -62,10 +63,10 @@ func TestReportMarksMissedTargets(t *testing.T) {
 	}}}
 	const want = "<!-- bench rates -->\n\n| | Figure | Ratio | Target |\n|---|---|---|---|\n" +
 		"| `fast` & good | 12,300/s | 12.3 C | at least 10 |\n| slow | 2.5 ms |  | at most 1 ms: **missed** |\n\n<!-- end -->\nafter"
-	if got := must(replaceMarked("<!-- bench rates -->\nold\n<!-- end -->\nafter", "rates", tables[0].markdown())); got != want {
+	if got := must(page.Replace("<!-- bench rates -->\nold\n<!-- end -->\nafter", "rates", tables[0].markdown())); got != want {
 		t.Errorf("got\n%s\nwant\n%s", got, want)
 	}
-	if _, err := replaceMarked(want, "other", ""); err == nil {
+	if _, err := page.Replace(want, "other", ""); err == nil {
 		t.Error("a missing marker went unnoticed")
 	}
 	var drawn struct {

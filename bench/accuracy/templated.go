@@ -1,0 +1,128 @@
+package main
+
+import (
+	"context"
+	"fmt"
+	"slices"
+
+	threshv1 "github.com/thresh-ie/thresh/api/thresh/v1"
+	"github.com/thresh-ie/thresh/bench/templates"
+	"github.com/thresh-ie/thresh/pkg/learn/evaluate"
+)
+
+const (
+	templateSeeds = 4
+	// testMails is how many mails of each template are scored for a seed.
+	testMails = 10
+	// A template is taught by firstMails, and may then be forgotten over laterMails of the others.
+	firstMails, laterMails = 3, 500
+	// recallMails is how many mails show what is left of it.
+	recallMails = 40
+)
+
+// mailbag is the mail of one half of the templates for one seed. It keeps its first error.
+type mailbag struct {
+	*templates.Writer
+	settings *threshv1.Settings
+	err      error
+}
+
+func newMailbag(half string, seed int, recipe string) (*mailbag, error) {
+	writer, err := templates.NewWriter(half, uint64(seed))
+	settings := &threshv1.Settings{Recipe: recipe}
+	for _, slot := range templates.Slots {
+		settings.Slots = append(settings.Slots, &threshv1.Slot{Name: slot})
+	}
+	return &mailbag{Writer: writer, settings: settings}, err
+}
+
+// write returns n mails, of the named templates in turn.
+func (m *mailbag) write(n int, names []string, changed bool) []evaluate.Sample {
+	samples := make([]evaluate.Sample, n)
+	for i := 0; i < n && m.err == nil; i++ {
+		var mail *threshv1.Correction
+		if mail, m.err = m.Mail(names[i%len(names)], changed); m.err == nil {
+			samples[i], m.err = evaluate.NewSample(m.settings, mail, nil)
+		}
+	}
+	return samples
+}
+
+// ofEach returns n mails of each template.
+func (m *mailbag) ofEach(n int, changed bool) []evaluate.Sample {
+	return m.write(n*len(m.Names), m.Names, changed)
+}
+
+// stage is some mails to teach, and others to score then.
+type stage struct{ train, test []evaluate.Sample }
+
+// course takes a new model through stages, and returns its one-answer F1 after each.
+func (m *mailbag) course(ctx context.Context, stages ...stage) ([]float64, error) {
+	if m.err != nil {
+		return nil, m.err
+	}
+	student, err := evaluate.NewStudent(ctx, m.settings)
+	if err != nil {
+		return nil, err
+	}
+	var f1 []float64
+	for _, s := range stages {
+		if len(s.train) > 0 {
+			if err := student.Teach(ctx, s.train...); err != nil {
+				return nil, err
+			}
+		}
+		scores, err := student.Score(ctx, s.test)
+		if err != nil {
+			return nil, err
+		}
+		f1 = append(f1, oneAnswer(scores))
+	}
+	return f1, nil
+}
+
+// learning is one and then three examples of each template, then a change of them all, and three corrections of each.
+func (m *mailbag) learning() []stage {
+	test, changed := m.ofEach(testMails, false), m.ofEach(testMails, true)
+	return []stage{{m.ofEach(1, false), test}, {m.ofEach(2, false), test}, {nil, changed}, {m.ofEach(3, true), changed}}
+}
+
+// forgetting is one template alone, and then only the others.
+func (m *mailbag) forgetting(first int) []stage {
+	own, others := m.Names[first:first+1], slices.Concat(m.Names[:first], m.Names[first+1:])
+	test := m.write(recallMails, own, false)
+	return []stage{{m.write(firstMails, own, false), test}, {m.write(laterMails, others, false), test}}
+}
+
+// templated measures one half of the templates, given CRFsuite's figures after one and three examples.
+func templated(half string, crfsuiteOne, crfsuiteThree float64) func(context.Context, *bench) ([]figure, error) {
+	return func(ctx context.Context, b *bench) ([]figure, error) {
+		figures := []figure{
+			{name: "one answer after 1 example of each", crfsuite: crfsuiteOne, least: 97},
+			{name: "one answer after 3 examples of each", crfsuite: crfsuiteThree, least: 99},
+			{name: "all changed, before any correction"},
+			{name: "all changed, after 3 corrections of each", least: 97},
+		}
+		lost := figure{name: fmt.Sprintf("points that the first loses over %d corrections of others", laterMails), most: 1}
+		for seed := range templateSeeds {
+			m, err := newMailbag(half, seed, b.recipe)
+			if err != nil {
+				return nil, err
+			}
+			f1, err := m.course(ctx, m.learning()...)
+			if err != nil {
+				return nil, err
+			}
+			for i := range figures {
+				figures[i].value += f1[i] / templateSeeds
+			}
+			for first := seed; first < len(m.Names); first += templateSeeds { // each template is the first once
+				if f1, err = m.course(ctx, m.forgetting(first)...); err != nil {
+					return nil, err
+				}
+				lost.value += (f1[0] - f1[1]) / float64(len(m.Names))
+			}
+		}
+		return append(figures, lost), nil
+	}
+}
