@@ -66,4 +66,6 @@ func (v values) amount() string {
 	return fmt.Sprintf("%d.%02d", whole, v.IntN(100))
 }
 
-func (v values) euros() string { return strings.NewReplacer(",", ".", ".", ",").Replace(v.amount()) + " €" }
+func (v values) euros() string {
+	return strings.NewReplacer(",", ".", ".", ",").Replace(v.amount()) + " €"
+}

@@ -81,15 +81,14 @@ type tokenScorer struct {
 	marks               [][]mark // by column
 }
 
-// load builds a document's graph, and returns its number of tokens.
-func (s *tokenScorer) load(doc *document.Document) graph.Node {
+// load builds a document's graph.
+func (s *tokenScorer) load(doc *document.Document) {
 	s.graph.Annotate(doc)
 	word := s.Token.Content.To
 	if s.graph.Kept(word) == 0 {
 		s.forget()
 	}
 	s.places = append(s.places, make([]uint32, max(0, s.graph.Count(word)+1-len(s.places)))...)
-	return s.tokens()
 }
 
 func (s *tokenScorer) tokens() graph.Node { return graph.Node(s.graph.Count(s.Token)) }

@@ -4,7 +4,6 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"strings"
 )
 
 // Annotator adds a layer to documents' graphs. One value serves many graphs at once, so it
@@ -77,9 +76,6 @@ const reverseFan = 8
 
 // Many says whether the edge can reach several nodes.
 func (e *Edge) Many() bool { return e.Fan > 0 }
-
-// Reversed says whether this is an edge followed backwards.
-func (e *Edge) Reversed() bool { return strings.HasPrefix(e.Name, "~") }
 
 // Reverse returns the edge followed backwards.
 func (e *Edge) Reverse() *Edge { return e.reverse }
