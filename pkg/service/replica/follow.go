@@ -75,15 +75,15 @@ func (f *follower) report(err, last error) {
 
 // settle makes do with an older version, if the shards are slow to give the head or are down.
 func (f *follower) settle() {
-	patience := loadPatience
-	if !f.set.directory.complete() {
-		patience = briefly
-	}
-	for ; bus.Pause(f.ctx, patience) && f.state.Load().goal != 0; patience = maxPause {
+	began := time.Now()
+	for bus.Pause(f.ctx, briefly) && f.state.Load().goal != 0 {
 		if f.state.Load().replica == nil {
 			f.loadStored(0, bus.RequestTimeout)
 		}
 		shardsUp := f.set.directory.complete()
+		if shardsUp { // the snapshots were loaded first, so that they are ready when patience ends
+			bus.Pause(f.ctx, loadPatience-time.Since(began))
+		}
 		f.change(func(s *state) {
 			switch {
 			case s.replica != nil:
