@@ -24,6 +24,8 @@ const (
 	baseCandidates     = 16
 	tokensPerCandidate = 4
 	endsPerBegin       = 8
+	// endsTried is how many likely ends a begin is tried with, however long a filler has been.
+	endsTried = 4096
 	// batchSpans is how many candidates are sensed at once.
 	batchSpans = 256
 	// surest is the most that a begin or end score counts, either way.
@@ -150,7 +152,7 @@ func (w *cascadeWorkspace) pairUp(slot uint32, e extent, begins, ends []mark) (_
 			ends = ends[1:]
 		}
 		own := len(w.pairs)
-		for _, end := range ends {
+		for _, end := range ends[:min(len(ends), endsTried)] {
 			if end.token > limit {
 				break
 			}
