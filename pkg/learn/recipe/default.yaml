@@ -23,7 +23,7 @@ token:
   - suffix4
   # Each of these costs a look-up for every token.
   - look(start > token_previous) * look * look(start > token_next)
-  - pattern
+  - pattern * gap * remaining(start > token_line)
   - pattern * section(start > token_line)
   - 5 * lower(start > 2 > token_previous) * lower(start > token_previous)
   - 5 * lower(start > token_next) * lower(start > 2 > token_next)
@@ -43,12 +43,10 @@ span:
   - 3 * runs(pattern(start > span_token))
   - 3 * pattern(start > span_first) * pattern(start > span_last)
   - runs(shape(start > span_token))
-  - sequence(lexicon(start > span_token))
   - sequence(name(start > span_token))
   - sequence(class64(start > span_token))
   - lower(start > span_token)
   - class256(start > span_token)
-  - lexicon(start > span_inner > token_previous) * lexicon(start > span_inner) * gap(start > span_inner)
   - lower(start > (span_first | span_last))
   - class1024(start > (span_first | span_last))
   # Its borders.
@@ -66,7 +64,6 @@ span:
   - lexicon(start > span_last) * lower(start > span_last > token_next)
   - lower(start > span_first > token_previous) * lower(start > span_last > token_next)
   # Its surroundings.
-  - lower(start > (span_before | span_after))
   - lower(start > (span_lead | span_trail))
   - lower(start > span_first > 2 > token_previous) * lower(start > span_first > token_previous)
   - lower(start > span_last > token_next) * lower(start > span_last > 2 > token_next)
@@ -79,7 +76,8 @@ span:
   - section(start > span_first > token_line)
   - section(start > span_first > token_line) * pattern(start > span_first)
   - number(start > span_first > token_line)
-  - remaining(start > span_first > token_line)
+  - remaining(start > span_last > token_line) * gap(start > span_last > token_next)
+  - key(start > span_last > token_line) * gap(start > span_last > token_next)
   - layout(start > span_first > token_line) * gap(start > span_first) * gap(start > span_last > token_next)
   - size(start > span_first > token_line) * gap(start > span_first) * gap(start > span_last > token_next)
   - lower(start > span_first > token_line > line_first) * gap(start > span_first) * gap(start > span_last > token_next)
