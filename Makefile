@@ -18,7 +18,7 @@ demo: build
 test:
 	go test ./...
 
-# The long fault test and the measurements of docs/cluster.md. Choose with RUN=Cluster, SEED=2.
+# The long fault test and the measurements of docs/cluster.md. Choose with RUN=AClusterKeeps, SEED=2.
 chaos:
 	go test ./test/chaos -v -count=1 -timeout=2h -run='$(RUN)' -long -seed=$(or $(SEED),1)
 
