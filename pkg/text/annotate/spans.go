@@ -114,6 +114,7 @@ func (s *Spans) linkTokens(g *graph.Graph, proposals []Proposal) {
 	tokens, inner, before, after := g.List(s.token), g.List(s.inner), g.List(s.before), g.List(s.after)
 	lead, trail := g.List(s.lead), g.List(s.trail)
 	phrases, brackets := g.Fill(s.phrase), g.Fill(s.brackets)
+	wantsInner, wantsAfter := g.Wants(s.inner), g.Wants(s.after)
 	clear(phrases)
 	clear(brackets)
 	words, lowers, alphabetic, bracket := g.Targets(s.word), g.Values(s.lower), g.Values(s.alphabetic), g.Values(s.bracket)
@@ -124,7 +125,7 @@ func (s *Spans) linkTokens(g *graph.Graph, proposals []Proposal) {
 		tokens.Next()
 		for k, token := range tokens.Of(graph.Node(i + 1)) {
 			phrases[i+1] = vector.Mix(phrases[i+1], lowers[words[token]])
-			if brackets[i+1] += bracket[words[token]]; k > 0 {
+			if brackets[i+1] += bracket[words[token]]; k > 0 && wantsInner {
 				inner.Add(token)
 			}
 		}
@@ -140,7 +141,7 @@ func (s *Spans) linkTokens(g *graph.Graph, proposals []Proposal) {
 			}
 		}
 		before.Next()
-		for token, found := p.Last+1, 0; int(token) < len(words) && token-p.Last < nearTokens && found < nearWords; token++ {
+		for token, found := p.Last+1, 0; wantsAfter && int(token) < len(words) && token-p.Last < nearTokens && found < nearWords; token++ {
 			if alphabetic[words[token]] != 0 {
 				after.Add(token)
 				found++
