@@ -127,7 +127,7 @@ func nonzero(x uint32) uint32 { return -x >> 31 }
 func (c *cutter) cutRune(text string, at int) int {
 	r, size := utf8.DecodeRuneInString(text[at:])
 	class, flag := c.class, isFlagLetter(r)
-	continues := extends(r) || c.joined && unicode.IsSymbol(r) || c.halfFlag && flag
+	continues := extends(r) || c.joined && r >= utf8.RuneSelf && unicode.IsSymbol(r) || c.halfFlag && flag
 	if !continues || class == space && unicode.IsMark(r) {
 		class = classOf(r, at)
 	}
