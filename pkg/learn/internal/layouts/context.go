@@ -81,13 +81,14 @@ func weightsFor(right []*threshv1.Context) []byte {
 
 // distance compares the cues from one up to but not including another.
 func (c *context) distance(stored *threshv1.Context, weights []byte, from, to int) (sum int) {
+	values, weightOf := (*context)(stored.Cues), (*[cueCount]byte)(weights)
+	// A cue differs if neither value is anything, and they are not equal. A branch on that would often be mispredicted.
+	weigh := func(cue int) int { return int(weightOf[cue]) * int(min(values[cue], c[cue], values[cue]^c[cue], 1)) }
 	for cue := from; cue < to; cue++ {
-		if cue == cueCell && c[cueColumn] != anything && stored.Cues[cueColumn] != anything {
-			continue
-		}
-		if value := stored.Cues[cue]; value != c[cue] && value != anything && c[cue] != anything {
-			sum += int(weights[cue])
-		}
+		sum += weigh(cue)
+	}
+	if from <= cueCell && cueCell < to && c[cueColumn] != anything && values[cueColumn] != anything {
+		sum -= weigh(cueCell)
 	}
 	return sum
 }

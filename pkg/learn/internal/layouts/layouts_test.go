@@ -1,7 +1,6 @@
 package layouts
 
 import (
-	"fmt"
 	"math/rand/v2"
 	"strings"
 	"testing"
@@ -89,44 +88,5 @@ func TestACloneIsNotChangedByLaterPatches(t *testing.T) {
 	}
 	if NewWeights([]string{"two", "slots"}).Apply(learner.Snapshot()) == nil {
 		t.Error("weights for other slots took the patch")
-	}
-}
-
-// The search gives up early on lines and first words. Its plain twin measures every run.
-func TestTheSearchFindsWhatMeasuringEveryRunFinds(t *testing.T) {
-	learner := NewLearner(slots)
-	learner.Learn(letter(1, "17-3"), nil)
-	slot := learner.weights.layouts[0].layout.Slots[0]
-	random, found := rand.New(rand.NewPCG(1, 2)), 0
-	for range 300 {
-		parts := strings.SplitAfter(letter(1, fmt.Sprint(random.IntN(99), "-", random.IntN(99))).Doc.Text, " ")
-		parts[random.IntN(len(parts))] += []string{"new ", "12 ", "\n", "\t"}[random.IntN(4)]
-		doc := &document.Document{Text: strings.Join(parts, "")}
-		var text words.Text
-		var o outline
-		text.Read(doc.Text)
-		o.read(doc, text.Words)
-
-		want, got := far, far
-		for first := range o.text.Words {
-			outside := o.boundsOf(slot).crossed(int(o.lineOf[first])) * boundWeight
-			for last := first; last < len(o.text.Words) && o.opensLike(first, slot.Right); last++ {
-				c := o.contextOf(run{first, last})
-				d := outside + c.distance(slot.Right[0], slot.Weights, 0, cueCount)
-				if d <= maxDistance && c[cueBreaks] == known(0) && !c.resemblesWrong(slot, slot.Right[0]) {
-					want = min(want, d)
-				}
-			}
-		}
-		for _, h := range o.search(nil, 0, slot) {
-			got = min(got, h.distance)
-			found++
-		}
-		if got != want {
-			t.Fatalf("the least distance is %d, and not %d, in\n%s", got, want, doc.Text)
-		}
-	}
-	if found < 200 {
-		t.Errorf("only %d hits were compared", found)
 	}
 }

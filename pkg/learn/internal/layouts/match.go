@@ -32,7 +32,7 @@ type Matcher struct {
 	words      []words.Word
 	hasOutline bool // whether the outline is that of doc yet
 
-	pairs   pairSet
+	pairs   hashSet
 	similar []match
 	outline outline
 	claims  decode.Claims
@@ -94,9 +94,7 @@ func (m *Matcher) find(w *Weights, layouts []entry, kind string) (best match, fo
 		if found && next.similarity <= best.score() {
 			break // Not even a perfect fit would win.
 		}
-		m.apply(&next)
-		suits := next.fit >= leastFit && next.coverage >= leastCoverage
-		if suits && (!found || next.score() > best.score()) {
+		if m.apply(&next) && (!found || next.score() > best.score()) {
 			best, found = next, true
 		}
 	}
@@ -129,27 +127,10 @@ func (m *Matcher) findSimilar(layouts []entry, kind string, freeText bool) {
 	m.similar = m.similar[:min(len(m.similar), triedLayouts)]
 }
 
-// apply sets a match's hits and fit.
-func (m *Matcher) apply(to *match) {
+// apply completes a match, and says whether its layout suits the document. If not, it stops early.
+func (m *Matcher) apply(to *match) (suits bool) {
 	slots := to.layout.Slots
-	to.hits = make([][]hit, len(slots))
-	runs := make([][]run, len(slots))
-	m.searchAll(slots)
-	m.claims.Reset()
-	for _, h := range m.hits {
-		own := to.hits[h.slot]
-		sameAlternative := func(other hit) bool { return other.context.Alternative == h.context.Alternative }
-		if !slots[h.slot].Several && slices.ContainsFunc(own, sameAlternative) {
-			continue
-		}
-		if len(own) > 0 && !slots[h.slot].Grouped && h.distance > own[0].distance+maxSpread {
-			continue
-		}
-		if m.claim(h) {
-			to.hits[h.slot] = append(own, h)
-			runs[h.slot] = append(runs[h.slot], h.run)
-		}
-	}
+	to.hits = m.chooseHits(slots)
 	var found, expected float64
 	for i, slot := range slots {
 		if !isUsual(slot) && len(to.hits[i]) == 0 {
@@ -164,19 +145,68 @@ func (m *Matcher) apply(to *match) {
 	if isEmpty(to.layout) {
 		to.fit = emptyFit
 	}
+	if to.fit < leastFit {
+		return false
+	}
+	runs := make([][]run, len(slots))
+	for i, hits := range to.hits {
+		for _, h := range hits {
+			runs[i] = append(runs[i], h.run)
+		}
+	}
 	to.runs = slices.Concat(runs...)
 	to.coverage = m.outline.coverage(to.layout, to.runs)
+	if to.coverage < leastCoverage {
+		return false
+	}
 	to.lacksLine = slices.Contains(m.outline.linesFound(to.layout.FixedLines), false)
 	to.hasGap = len(m.outline.unexplainedLines(to.layout, runs)) > 0
+	return true
 }
 
-// searchAll sets hits to those of all slots, nearest first.
-func (m *Matcher) searchAll(slots []*threshv1.LayoutSlot) {
-	m.hits = m.hits[:0]
-	for i, slot := range slots {
-		m.hits = m.outline.search(m.hits, i, slot)
+// chooseHits returns each slot's hits, nearest first. Nearer hits take their words before further ones.
+//
+// A search for near hits passes over most lines, and in a known template it settles most slots. So further
+// hits are sought in a second round, and only for the slots that can still use one.
+func (m *Matcher) chooseHits(slots []*threshv1.LayoutSlot) [][]hit {
+	chosen := make([][]hit, len(slots))
+	m.claims.Reset()
+	searched := -1
+	for _, most := range [...]int{maxSpread, maxDistance} {
+		m.hits = m.hits[:0]
+		for i, slot := range slots {
+			if limit := min(most, furthestUseful(slot, chosen[i])); limit > searched {
+				m.hits = m.outline.search(m.hits, i, slot, limit)
+			}
+		}
+		slices.SortFunc(m.hits, nearestFirst)
+		for _, h := range m.hits {
+			if h.distance > searched && isUseful(h, slots[h.slot], chosen[h.slot]) && m.claim(h) {
+				chosen[h.slot] = append(chosen[h.slot], h)
+			}
+		}
+		searched = most
 	}
-	slices.SortFunc(m.hits, nearestFirst)
+	return chosen
+}
+
+// furthestUseful returns the greatest distance of a hit that may join those that a slot has, or -1 if none may.
+func furthestUseful(slot *threshv1.LayoutSlot, chosen []hit) int {
+	switch {
+	case len(chosen) == 0:
+		return limitOf(slot)
+	case !slot.Several && !isUndecided(slot):
+		return -1
+	case slot.Grouped:
+		return limitOf(slot)
+	}
+	return min(limitOf(slot), chosen[0].distance+maxSpread)
+}
+
+// isUseful says whether a hit may join those that its slot has. A slot with one filler takes one for each alternative.
+func isUseful(h hit, slot *threshv1.LayoutSlot, chosen []hit) bool {
+	sameAlternative := func(other hit) bool { return other.context.Alternative == h.context.Alternative }
+	return h.distance <= furthestUseful(slot, chosen) && (slot.Several || !slices.ContainsFunc(chosen, sameAlternative))
 }
 
 // claim says whether a hit's words were still free, and takes them.

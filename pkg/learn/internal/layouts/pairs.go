@@ -36,10 +36,10 @@ func pairAt(all []words.Word, i int) uint32 {
 	return graph.Mix(all[i-1].Hash, all[i].Hash)
 }
 
-// pairSet is a document's pairs as a Bloom filter with one hash. It has about one false member in 64.
-type pairSet []uint64
+// hashSet is a Bloom filter with one hash, such as of a document's pairs. It has about one false member in 64.
+type hashSet []uint64
 
-func (s *pairSet) read(all []words.Word) {
+func (s *hashSet) read(all []words.Word) {
 	s.reset(len(all))
 	for i := range all {
 		s.add(pairAt(all, i))
@@ -47,15 +47,15 @@ func (s *pairSet) read(all []words.Word) {
 }
 
 // reset empties the set, and makes room for so many pairs.
-func (s *pairSet) reset(pairs int) { *s = vector.Zeros(*s, 1<<bits.Len(uint(pairs))) }
+func (s *hashSet) reset(pairs int) { *s = vector.Zeros(*s, 1<<bits.Len(uint(pairs))) }
 
-func (s pairSet) add(pair uint32) { s[int(pair>>6)&(len(s)-1)] |= 1 << (pair & 63) }
+func (s hashSet) add(pair uint32) { s[int(pair>>6)&(len(s)-1)] |= 1 << (pair & 63) }
 
 // count is 1 for a member, and else 0.
-func (s pairSet) count(pair uint32) int { return int(s[int(pair>>6)&(len(s)-1)] >> (pair & 63) & 1) }
+func (s hashSet) count(pair uint32) int { return int(s[int(pair>>6)&(len(s)-1)] >> (pair & 63) & 1) }
 
 // share returns the share of a layout's pairs that the document has, weighted by their regularity.
-func (s pairSet) share(layout *threshv1.Layout) float64 {
+func (s hashSet) share(layout *threshv1.Layout) float64 {
 	found, all := 0, 0
 	for i, pair := range layout.Pairs {
 		all += int(layout.Regularity[i])
@@ -81,7 +81,7 @@ func screenOf(layout *threshv1.Layout) (s screen) {
 }
 
 // passes says whether a document may have some similarity to the screen's layout.
-func (s pairSet) passes(screen *screen, similarity float64) bool {
+func (s hashSet) passes(screen *screen, similarity float64) bool {
 	const sampleError = 0.25
 	found := 0
 	for _, pair := range screen {
@@ -98,7 +98,7 @@ func (o *outline) coverage(layout *threshv1.Layout, fillers []run) float64 {
 		largest = layout.Pairs[maxPairs-1]
 	}
 	known, all := 0, 0
-	var seen pairSet
+	var seen hashSet
 	seen.reset(len(o.text.Words))
 	for line, filled := range o.filledLines(fillers) {
 		for i := o.lines[line].first; i <= o.lines[line].last; i++ {

@@ -2,7 +2,6 @@ package layouts
 
 import (
 	"cmp"
-	"slices"
 
 	threshv1 "github.com/thresh-ie/thresh/api/thresh/v1"
 )
@@ -35,40 +34,36 @@ func nearestFirst(a, b hit) int {
 	)
 }
 
-// search appends the hits of one slot. They may overlap.
-func (o *outline) search(hits []hit, index int, slot *threshv1.LayoutSlot) []hit {
+// limitOf returns the greatest distance that a hit of a slot may have.
+func limitOf(slot *threshv1.LayoutSlot) int {
+	if slot.Several {
+		return maxRepeatDistance
+	}
+	return maxDistance
+}
+
+// search appends the hits of one slot, up to a distance. They may overlap.
+func (o *outline) search(hits []hit, index int, slot *threshv1.LayoutSlot, limit int) []hit {
 	if len(slot.Right) == 0 {
 		return hits
 	}
-	limit := maxDistance
-	if slot.Several {
-		limit = maxRepeatDistance
-	}
-	bounds := o.boundsOf(slot)
+	bounds, all := o.boundsOf(slot), allContenders(slot, limit)
+	gapsBefore := all.gapsBefore()
 	var c context
-	var ofLine, ofFirst [maxRight]int // the distance so far from each right context
+	var ofLine, ofFirst contenders
 	for number, l := range o.lines {
 		o.describeLine(&c, number)
-		outside := bounds.crossed(number) * boundWeightOf(slot)
-		for i, right := range slot.Right {
-			ofLine[i] = outside + c.distance(right, slot.Weights, 0, firstWordCues)
-		}
-		if slices.Min(ofLine[:len(slot.Right)]) > limit {
-			continue
-		}
-		for first := l.first; first <= l.last; first++ {
-			if !o.opensLike(first, slot.Right) {
+		ofLine.narrow(&all, &c, 0, firstWordCues, bounds.crossed(number)*boundWeightOf(slot))
+		for first := l.first; first <= l.last && ofLine.count > 0; first++ {
+			if !gapsBefore.has(o.gapBefore(first)) {
 				continue
 			}
 			o.describeFirst(&c, first)
-			for i, right := range slot.Right {
-				ofFirst[i] = ofLine[i] + c.distance(right, slot.Weights, firstWordCues, lastWordCues)
-			}
-			if slices.Min(ofFirst[:len(slot.Right)]) > limit {
+			ofFirst.narrow(&ofLine, &c, firstWordCues, lastWordCues, 0)
+			if ofFirst.count == 0 {
 				continue
 			}
-			best := o.bestEnd(&c, first, slot, &ofFirst)
-			if best.distance <= limit && !c.resemblesWrong(slot, best.context) {
+			if best, found := o.bestEnd(&c, first, &ofFirst); found && !c.resemblesWrong(slot, best.context) {
 				best.slot = index
 				hits = append(hits, best)
 			}
@@ -77,39 +72,38 @@ func (o *outline) search(hits []hit, index int, slot *threshv1.LayoutSlot) []hit
 	return hits
 }
 
-// opensLike says whether a word comes after the same gap as some filler did.
-func (o *outline) opensLike(word int, right []*threshv1.Context) bool {
-	gap := o.gapBefore(word)
-	return slices.ContainsFunc(right, func(c *threshv1.Context) bool { return c.Cues[cueGapBefore] == gap })
-}
-
-// bestEnd returns the nearest of the runs that begin at a word, and completes c to its context.
-func (o *outline) bestEnd(c *context, first int, slot *threshv1.LayoutSlot, soFar *[maxRight]int) hit {
-	best, bestContext := hit{distance: far}, *c
+// bestEnd returns the nearest of the runs that begin at a word, and completes c to its context. It returns
+// false if none is within the limit.
+func (o *outline) bestEnd(c *context, first int, rights *contenders) (best hit, found bool) {
+	var bestContext context
+	best.distance = rights.limit + 1
+	gapsAfter, breaks := rights.gapsAfter(), rights.breaks()
 	inside := o.beginInside(first)
-	end := min(first+min(2*int(slot.Longest)+extraWords, maxWords), len(o.text.Words))
+	end := min(first+min(2*int(rights.slot.Longest)+extraWords, maxWords), len(o.text.Words))
 	for last := first; last < end; last++ {
 		if last > first {
 			inside.add(o.text.Words[last])
 		}
-		o.describeLast(c, last, inside)
-		possible := false // whether some filler had all the breaks that this run has
-		for i, right := range slot.Right {
-			if c[cueBreaks]&^right.Cues[cueBreaks] != 0 {
-				continue
-			}
-			possible = true
-			d := soFar[i] + c.distance(right, slot.Weights, lastWordCues, cueCount)
-			if d < best.distance {
-				best, bestContext = hit{run: run{first, last}, distance: d, context: right}, *c
-			}
-		}
-		if !possible {
+		if known(inside.breaks)&^breaks != 0 {
 			break
 		}
+		if !gapsAfter.has(o.gapBefore(last + 1)) {
+			continue
+		}
+		o.describeLast(c, last, inside)
+		for _, right := range rights.list[:rights.count] {
+			if c[cueBreaks]&^right.Cues[cueBreaks] != 0 {
+				continue // Its filler did not have all the breaks that this run has.
+			}
+			if d := right.distance + c.distance(right.Context, rights.slot.Weights, lastWordCues, cueCount); d < best.distance {
+				best, bestContext, found = hit{run: run{first, last}, distance: d, context: right.Context}, *c, true
+			}
+		}
 	}
-	*c = bestContext
-	return best
+	if found {
+		*c = bestContext
+	}
+	return best, found
 }
 
 func boundWeightOf(slot *threshv1.LayoutSlot) int {

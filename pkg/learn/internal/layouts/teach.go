@@ -45,8 +45,8 @@ func (m *Matcher) teachSlot(index int, slot *threshv1.LayoutSlot, e example) {
 	labels := e.slots[index]
 	slot.Reviewed++
 	var wrong []context
-	for _, h := range m.outline.search(nil, index, slot) {
-		if h.distance == 0 && !labels.possible[h.run] {
+	for _, h := range m.outline.search(nil, index, slot, 0) {
+		if !labels.possible[h.run] {
 			wrong = append(wrong, m.outline.contextOf(h.run))
 		}
 	}
@@ -182,7 +182,11 @@ func keepLast[T any](list []T, n int) []T { return list[max(len(list)-n, 0):] }
 // addWrongHits remembers the hits that the layout still has beside an example's fillers.
 func (m *Matcher) addWrongHits(layout *threshv1.Layout, e example) {
 	m.outline.variable = m.outline.variable[:0] // The search must see what a served one would.
-	m.searchAll(layout.Slots)
+	m.hits = m.hits[:0]
+	for i, slot := range layout.Slots {
+		m.hits = m.outline.search(m.hits, i, slot, limitOf(slot))
+	}
+	slices.SortFunc(m.hits, nearestFirst)
 	e.markVariable()
 	for slot, labels := range e.slots {
 		m.claims.Reset()

@@ -60,11 +60,19 @@ func (o *outline) fixedLines(doc *document.Document) (hashes []uint32) {
 // linesFound says for each of some fixed lines whether the document has it, at the start of a line or after a label.
 func (o *outline) linesFound(hashes []uint32) []bool {
 	found := make([]bool, len(hashes))
+	var sought hashSet // spares most look-ups a search
+	sought.reset(len(hashes))
+	for _, hash := range hashes {
+		sought.add(hash)
+	}
 	for _, l := range o.lines {
 		for _, first := range [...]int{l.first, l.labelEnd + 1} {
 			var hash uint32
 			for i := first; i <= l.last && i < first+maxFixedWords; i++ {
 				hash = graph.Mix(hash, o.text.Words[i].Hash)
+				if sought.count(hash) == 0 {
+					continue
+				}
 				if at, ok := slices.BinarySearch(hashes, hash); ok {
 					found[at] = true
 				}
