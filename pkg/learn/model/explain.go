@@ -52,12 +52,13 @@ func (m *Served) Explain(
 	if index < 0 {
 		return nil, fault.New(fault.BadRequest, "the model has no slot %.80q", span.GetLabel())
 	}
-	var search tagger.Search
-	score, reasons, err := search.Explain(ctx, tables.weights, doc, index, r)
-	if err != nil {
+	if err := x.run(ctx); err != nil {
 		return nil, err
 	}
-	if err := x.run(ctx); err != nil {
+	var search tagger.Search
+	x.needs[index].None = false
+	score, reasons, err := search.Explain(ctx, tables.weights, doc, index, r, x.needs...)
+	if err != nil {
 		return nil, err
 	}
 	outcome, confidence := x.outcomeOf(index, r)

@@ -164,7 +164,7 @@ func (x *extraction) run(ctx context.Context) error {
 	x.recognise()
 	x.candidates = nil
 	x.findNeeds()
-	if slices.ContainsFunc(x.needs, func(need tagger.Need) bool { return need != tagger.NeedsNone }) {
+	if slices.ContainsFunc(x.needs, func(need tagger.Need) bool { return !need.None }) {
 		if err := x.search.Run(ctx, x.view.tables.weights, x.doc, x.needs...); err != nil {
 			return err
 		}

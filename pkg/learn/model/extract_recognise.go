@@ -1,11 +1,8 @@
 package model
 
 import (
-	"slices"
-
 	"github.com/thresh-ie/thresh/pkg/learn/internal/kinds"
 	"github.com/thresh-ie/thresh/pkg/learn/internal/tagger"
-	"github.com/thresh-ie/thresh/pkg/text/document"
 )
 
 // trustedLayout is the confidence from which a layout decides a slot, and the tagger does not.
@@ -72,19 +69,17 @@ func (x *extraction) layoutDecides(slot int) bool {
 func (x *extraction) findNeeds() {
 	needs := x.needs[:0]
 	for i, outcome := range x.slots {
-		switch {
-		case outcome.source == byTagger:
-			needs = append(needs, tagger.NeedsLikely)
-		case outcome.source == byLayout && x.layout.Slots[i].Open:
-			needs = append(needs, tagger.NeedsAll)
-		default:
-			needs = append(needs, tagger.NeedsNone)
+		need := tagger.Need{None: outcome.source != byTagger}
+		if outcome.source == byLayout && x.layout.Slots[i].Open {
+			need = tagger.Need{Options: x.matcher.Options(i)}
 		}
+		needs = append(needs, need)
 	}
-	hasSeveral := func(occurrences []document.Range) bool { return len(occurrences) > 1 }
 	for _, a := range x.answers {
-		if slices.ContainsFunc(a.labels.Fillers, hasSeveral) {
-			needs[a.slot] = tagger.NeedsAll
+		for _, occurrences := range a.labels.Fillers {
+			if len(occurrences) > 1 {
+				needs[a.slot] = tagger.Need{Options: append(needs[a.slot].Options, occurrences...)}
+			}
 		}
 	}
 	x.needs = needs

@@ -27,6 +27,9 @@ type option struct {
 	score float64
 }
 
+// Options returns the ranges that the layout allows for a slot, in the document of the last Match.
+func (m *Matcher) Options(slot int) []document.Range { return m.outline.rangesOf(m.best.hits[slot]) }
+
 // Fillers returns a slot's fillers in the document of the last Match, the likeliest first. The
 // candidates are the tagger's for all slots, best first and with log-odds as scores. They count only
 // if the slot is open. The fillers are then a guess, unless all that the layout allows has the same text.

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"math"
 	"math/rand/v2"
+	"regexp"
 	"slices"
 	"strings"
 	"sync"
@@ -123,25 +124,37 @@ func TestFusedWeightsProposeWhatEachLearnerDoes(t *testing.T) {
 	}
 }
 
-func TestAYoungSlotServesFewCandidatesUnlessAllAreNeeded(t *testing.T) {
+func TestAYoungSlotServesFewCandidatesBesidesItsOptions(t *testing.T) {
 	random, s := rand.New(rand.NewPCG(1, 2)), newDefaultModel(t, 1)
 	for range 5 {
 		s.teach(t, writeNote(random, 1, 300))
 	}
 	n := writeNote(random, 1, 300)
-	found := map[tagger.Need][]document.Range{}
-	for _, need := range []tagger.Need{tagger.NeedsLikely, tagger.NeedsAll, tagger.NeedsNone} {
+	find := func(need tagger.Need) (found []document.Range) {
 		var search tagger.Search
 		if err := search.Run(t.Context(), s.weights, n.doc, need); err != nil {
 			t.Fatal(err)
 		}
 		for _, c := range search.Candidates {
-			found[need] = append(found[need], c.Range)
+			found = append(found, c.Range)
+		}
+		return found
+	}
+	options := []document.Range{n.fillers[0]}
+	for _, word := range regexp.MustCompile(`\pL+`).FindAllStringIndex(n.doc.Text, -1) {
+		options = append(options, document.Range{Start: word[0], End: word[1]})
+	}
+	likely, all := find(tagger.Need{}), find(tagger.Need{Options: options})
+	if len(likely) > 20 || len(all) <= len(likely) || !slices.Equal(likely, all[:len(likely)]) {
+		t.Fatalf("the candidates are %v, and with options %v", likely, all)
+	}
+	for _, r := range all[len(likely):] {
+		if !slices.Contains(options, r) || slices.Contains(likely, r) {
+			t.Errorf("%q was added, and is no new option", n.doc.Slice(r))
 		}
 	}
-	likely, all := found[tagger.NeedsLikely], found[tagger.NeedsAll]
-	if len(found[tagger.NeedsNone]) > 0 || 3*len(likely) > len(all) || !slices.Equal(likely, all[:len(likely)]) {
-		t.Errorf("by need, the candidates are %v", found)
+	if found := find(tagger.Need{None: true}); len(found) > 0 {
+		t.Errorf("a settled slot has the candidates %v", found)
 	}
 	if !slices.Contains(likely, n.fillers[0]) {
 		t.Errorf("the filler is not among %v", likely)

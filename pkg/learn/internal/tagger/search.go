@@ -16,15 +16,26 @@ const (
 	allSlotsCandidates  = 1_000_000
 )
 
-// Need says which of a slot's candidates are of use. A tagger may give more.
-type Need uint8
+// Need says which of a slot's candidates are of use. A tagger may give more. The zero value asks for those that
+// might be chosen on their own merit.
+type Need struct {
+	// None says that the slot's fillers are settled.
+	None bool
+	// Options are ranges that are known otherwise, and among which the scores are to decide. They are of use
+	// even if they are unlikely.
+	Options []document.Range
+}
 
-// The needs.
-const (
-	NeedsLikely Need = iota // those that might be chosen on their own merit
-	NeedsAll                // unlikely ones too, since their scores decide among ranges that are known otherwise
-	NeedsNone
-)
+// within returns the need in a section's offsets.
+func (n Need) within(part section) Need {
+	moved := Need{None: n.None}
+	for _, r := range n.Options {
+		if part.seen.Contains(r) {
+			moved.Options = append(moved.Options, within(part.seen, r))
+		}
+	}
+	return moved
+}
 
 // Quota limits one slot's candidates in one call of [Weights.Propose].
 type Quota struct {
@@ -46,8 +57,8 @@ type Search struct {
 	left   []int   // by slot, how many more candidates the document may have
 }
 
-// Run searches a document. It fails only if ctx ends, and then does so promptly. The needs are by slot.
-// Without any, each slot has NeedsLikely.
+// Run searches a document. It fails only if ctx ends, and then does so promptly. The needs are by slot,
+// and may be left out.
 func (s *Search) Run(ctx context.Context, weights Weights, doc *document.Document, needs ...Need) error {
 	return s.run(ctx, weights, doc, needs, func(section) {})
 }
@@ -58,9 +69,9 @@ func (s *Search) Incomplete(slot int) bool { return s.quotas[slot].Exceeded }
 // Explain is Run, and also scores any range as a filler of a slot, as [Weights.Explain] does. A
 // range that no section sees whole has no reasons.
 func (s *Search) Explain(
-	ctx context.Context, weights Weights, doc *document.Document, slot int, span document.Range,
+	ctx context.Context, weights Weights, doc *document.Document, slot int, span document.Range, needs ...Need,
 ) (score float64, reasons []Reason, err error) {
-	err = s.run(ctx, weights, doc, nil, func(part section) {
+	err = s.run(ctx, weights, doc, needs, func(part section) {
 		if part.owns(span) && part.seen.Contains(span) {
 			score, reasons = weights.Explain(ctx, part.doc, s.quotas, slot, within(part.seen, span))
 			moveReadings(reasons, part.seen.Start)
@@ -80,15 +91,15 @@ func (s *Search) run(ctx context.Context, weights Weights, doc *document.Documen
 		s.quotas = append(s.quotas, Quota{})
 		s.left = append(s.left, limit)
 	}
-	for slot, need := range needs {
-		s.quotas[slot].Need = need
-	}
 	// Half of the limit is shared equally among the sections, so that the last one keeps its best
 	// candidates too. The rest goes to whichever section needs it first.
 	share := limit / (2 * sections)
 	for i, part := range sectionsOf(doc) {
 		for slot := range s.quotas {
 			s.quotas[slot].Limit = s.left[slot] - share*(sections-1-i)
+		}
+		for slot, need := range needs {
+			s.quotas[slot].Need = need.within(part)
 		}
 		visit(part)
 		known := len(s.Candidates)

@@ -84,6 +84,11 @@ func (s *slotModel) floors(settings *Settings) (floor, pairFloor int32) {
 	return floor + rise, pairFloor + 2*rise
 }
 
+// maxDistance returns how many tokens a pair's end may lie after its begin.
+func (s *slotModel) maxDistance(settings *Settings) uint32 {
+	return s.profile.longest + 1 + uint32(settings.Schedule.forAge(youngTokens, s.profile.age))
+}
+
 // proposes says whether the slot can have candidates.
 func (s slotModel) proposes() bool { return s.profile.longest > 0 || s.starter != starter.None }
 

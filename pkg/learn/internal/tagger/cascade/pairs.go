@@ -27,7 +27,7 @@ func (w *proposer) pairSlot(
 ) {
 	all := shortlist{from: len(w.pairs), limit: quota.Limit, bar: noBar}
 	for len(begins) > 0 && ctx.Err() == nil {
-		begins, ends = w.pairStretch(uint16(slot), model, quota.Need, all.bar, begins, ends)
+		begins, ends = w.pairStretch(uint16(slot), model, all.bar, begins, ends)
 		w.pairs = all.trimIfLong(w.pairs)
 	}
 	if len(w.pairs)-all.from > all.limit {
@@ -39,16 +39,16 @@ func (w *proposer) pairSlot(
 // pairStretch appends a slot's best pairs that begin in the same stretch as the first of the begins,
 // and whose estimate is above bar. It returns the begins and ends that are left for later stretches.
 func (w *proposer) pairStretch(
-	slot uint16, model *slotModel, need tagger.Need, bar int32, begins, ends []tokens.Hit,
+	slot uint16, model *slotModel, bar int32, begins, ends []tokens.Hit,
 ) (_, _ []tokens.Hit) {
 	settings, seen := &w.cascade.settings, model.profile
 	floor, pairFloor := model.floors(settings)
-	maxDistance := seen.longest + 1 + uint32(settings.Schedule.forAge(youngTokens, seen.age))
+	maxDistance := model.maxDistance(settings)
 	lastToken, gaps := w.scorer.Text.Last(), w.scorer.Text.Graph.Values(w.cascade.gap)
 	before := (begins[0].Token - 1) / stretchTokens * stretchTokens
 	length := int(min(lastToken-before, stretchTokens))
 	best := shortlist{from: len(w.pairs), limit: basePairs + length/TokensPerSpan, bar: bar}
-	weakRanks := model.weakRanks(need, length)
+	weakRanks := model.weakRanks(length)
 	if !w.training {
 		best.weakRanks = weakRanks
 	}
@@ -117,5 +117,28 @@ func (w *proposer) addPair(own int, p pair) {
 	}
 	if p.estimate > worst.estimate {
 		*worst = p
+	}
+}
+
+// addOptions adds the pairs of the options that a slot needs scored, whatever their estimates, unless they are among
+// the slot's pairs, which begin at the index `from`. The floors and the limit on length hold for them too.
+func (w *proposer) addOptions(slot int, model *slotModel, from int, quota *tagger.Quota, hits [][]tokens.Hit) {
+	if len(quota.Need.Options) == 0 {
+		return
+	}
+	paired := make(map[tokens.Run]bool, len(w.pairs)-from)
+	for _, p := range w.pairs[from:] {
+		paired[p.run] = true
+	}
+	floor, pairFloor := model.floors(&w.cascade.settings)
+	maxDistance, rank := model.maxDistance(&w.cascade.settings), rankOf(len(w.pairs)-from)
+	for _, r := range quota.Need.Options {
+		run := w.scorer.Text.Run(r)
+		begin, end := tokens.ScoreAt(hits[tokens.Begin], run.First, floor), tokens.ScoreAt(hits[tokens.End], run.Last, floor)
+		possible := min(begin, end) > floor && begin+end > pairFloor && run.Last-run.First <= maxDistance
+		if possible && !paired[run] && len(w.pairs)-from < quota.Limit {
+			paired[run] = true
+			w.pairs = append(w.pairs, pair{run: run, begin: begin, end: end, slot: uint16(slot), rank: rank})
+		}
 	}
 }

@@ -86,12 +86,13 @@ func (w *proposer) propose(
 ) {
 	w.pairs, w.finds = w.pairs[:0], w.finds[:0]
 	w.scorer.EachSlot(ctx, table, len(slots), slotColumns, floor, func(slot int, hits [][]tokens.Hit) {
-		if quotas[slot].Need == tagger.NeedsNone {
+		if quotas[slot].Need.None {
 			return
 		}
 		from := len(w.pairs)
 		if slots[slot].profile.longest > 0 {
 			w.pairSlot(ctx, slot, &slots[slot], &quotas[slot], hits[tokens.Begin], hits[tokens.End])
+			w.addOptions(slot, &slots[slot], from, &quotas[slot], hits)
 		}
 		if slots[slot].starter != starter.None && ctx.Err() == nil {
 			w.addFinds(slot, &slots[slot], from, &quotas[slot], hits)

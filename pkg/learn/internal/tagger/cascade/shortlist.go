@@ -5,7 +5,6 @@ import (
 	"slices"
 
 	"github.com/thresh-ie/thresh/pkg/learn/internal/starter"
-	"github.com/thresh-ie/thresh/pkg/learn/internal/tagger"
 	"github.com/thresh-ie/thresh/pkg/learn/internal/tagger/tokens"
 	"github.com/thresh-ie/thresh/pkg/learn/internal/winnow"
 )
@@ -39,8 +38,8 @@ const (
 
 // weakRanks returns how many of the first ranks are open to weak pairs, in a stretch of so many tokens.
 // A slot with a starter needs no limit, since its floors rise instead.
-func (s *slotModel) weakRanks(need tagger.Need, length int) int {
-	if need == tagger.NeedsAll || s.profile.age <= fewExamples || s.starter != starter.None {
+func (s *slotModel) weakRanks(length int) int {
+	if s.profile.age <= fewExamples || s.starter != starter.None {
 		return everyRank
 	}
 	return baseWeakRanks + length/tokensPerWeakRank

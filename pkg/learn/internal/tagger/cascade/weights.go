@@ -87,7 +87,7 @@ func (w *weights) Propose(
 func (w *weights) open(ctx context.Context, doc *document.Document, quotas []tagger.Quota) *proposer {
 	floor := int32(math.MaxInt16)
 	for i := range w.slots {
-		if own, _ := w.slots[i].floors(&w.cascade.settings); w.slots[i].profile.longest > 0 && quotas[i].Need != tagger.NeedsNone {
+		if own, _ := w.slots[i].floors(&w.cascade.settings); w.slots[i].profile.longest > 0 && !quotas[i].Need.None {
 			floor = min(floor, own)
 		}
 	}
