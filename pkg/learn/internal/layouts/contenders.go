@@ -33,7 +33,8 @@ func allContenders(slot *threshv1.LayoutSlot, limit int) contenders {
 func (n *contenders) narrow(earlier *contenders, c *context, from, to, penalty int) {
 	n.slot, n.limit, n.count = earlier.slot, earlier.limit, 0
 	for _, right := range earlier.list[:earlier.count] {
-		right.distance += penalty + c.distance(right.Context, n.slot.Weights, from, to)
+		right.distance += penalty
+		right.distance += c.distanceWithin(n.limit-right.distance, right.Context, n.slot.Weights, from, to)
 		if right.distance <= n.limit {
 			n.list[n.count] = right
 			n.count++

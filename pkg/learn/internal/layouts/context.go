@@ -80,15 +80,19 @@ func weightsFor(right []*threshv1.Context) []byte {
 }
 
 // distance compares the cues from one up to but not including another.
-func (c *context) distance(stored *threshv1.Context, weights []byte, from, to int) (sum int) {
+func (c *context) distance(stored *threshv1.Context, weights []byte, from, to int) int {
+	return c.distanceWithin(far, stored, weights, from, to)
+}
+
+// distanceWithin is distance for a caller to whom all distances above a limit are alike.
+func (c *context) distanceWithin(limit int, stored *threshv1.Context, weights []byte, from, to int) (sum int) {
 	values, weightOf := (*context)(stored.Cues), (*[cueCount]byte)(weights)
-	// A cue differs if neither value is anything, and they are not equal. A branch on that would often be mispredicted.
-	weigh := func(cue int) int { return int(weightOf[cue]) * int(min(values[cue], c[cue], values[cue]^c[cue], 1)) }
-	for cue := from; cue < to; cue++ {
-		sum += weigh(cue)
-	}
-	if from <= cueCell && cueCell < to && c[cueColumn] != anything && values[cueColumn] != anything {
-		sum -= weigh(cueCell)
+	for cue := from; cue < to && sum <= limit; cue++ {
+		if cue == cueCell && c[cueColumn] != anything && values[cueColumn] != anything {
+			continue
+		}
+		// A cue differs if neither value is anything, and they are not equal. A branch would often be mispredicted.
+		sum += int(weightOf[cue]) * int(min(values[cue], c[cue], values[cue]^c[cue], 1))
 	}
 	return sum
 }

@@ -33,15 +33,22 @@ func letter(template int, code string) tagger.Example {
 	}
 }
 
-func fillerOf(w *Weights, doc *document.Document) string {
+func fillersOf(w *Weights, doc *document.Document) []document.Range {
 	var text words.Text
 	var m Matcher
 	text.Read(doc.Text)
 	if _, ok := m.Match(w, doc, &text, ""); !ok {
-		return ""
+		return nil
 	}
 	fillers, _ := m.Fillers(doc, 0, nil)
-	return doc.Slice(fillers[0])
+	return fillers
+}
+
+func fillerOf(w *Weights, doc *document.Document) string {
+	if fillers := fillersOf(w, doc); len(fillers) > 0 {
+		return doc.Slice(fillers[0])
+	}
+	return ""
 }
 
 func TestTheOldestSingleLayoutMakesRoomAndPatchesKeepUp(t *testing.T) {
@@ -88,5 +95,35 @@ func TestACloneIsNotChangedByLaterPatches(t *testing.T) {
 	}
 	if NewWeights([]string{"two", "slots"}).Apply(learner.Snapshot()) == nil {
 		t.Error("weights for other slots took the patch")
+	}
+}
+
+func TestALayoutKnowsADocumentThatIsNearlyAllRecordsAndNotOneThatOnlyOpensLikeIt(t *testing.T) {
+	const frame = "Thank you for your order\nWe have packed these things\nand will send them today\n"
+	const closing = "Write to us if anything is missing\n"
+	order := func(records int) (e tagger.Example) {
+		text, labels := frame, tagger.Labels{Complete: true}
+		for i := range records {
+			text += "* "
+			labels.Fillers = append(labels.Fillers, []document.Range{{Start: len(text), End: len(text) + len("aaaaa aaaaa aaaaa")}})
+			labels.Records = append(labels.Records, i)
+			text += letter(i, "").Doc.Text[:len("aaaaa aaaaa aaaaa\n")]
+		}
+		return tagger.Example{Doc: &document.Document{Text: text + closing}, Labels: []tagger.Labels{labels}}
+	}
+	learner, served := NewLearner(slots), NewWeights(slots)
+	learner.Learn(order(3), nil)
+	if err := served.Apply(learner.Delta()); err != nil {
+		t.Fatal(err)
+	}
+	if got := fillersOf(served, order(200).Doc); len(got) != 200 {
+		t.Errorf("an order of 200 records has %d fillers", len(got))
+	}
+	prose := order(1).Doc.Text
+	for i := range 10 {
+		prose += letter(i, "").Doc.Text + "\n"
+	}
+	if got := fillersOf(served, &document.Document{Text: prose}); len(got) > 0 {
+		t.Errorf("a long text that opens like an order has the fillers %v", got)
 	}
 }

@@ -23,6 +23,9 @@ const (
 	emptyFit = 0.8
 	// Outside records, a slot's hits may be at most maxSpread further than its nearest.
 	maxSpread = 6
+	// Hits up to nearDistance are sought first. With those alone, a layout must have leastNearCoverage.
+	nearDistance      = maxSpread
+	leastNearCoverage = leastCoverage / 2
 )
 
 // Matcher finds a document's layout, and the fillers that it gives. The zero value is ready for use, and
@@ -128,66 +131,73 @@ func (m *Matcher) findSimilar(layouts []entry, kind string, freeText bool) {
 }
 
 // apply completes a match, and says whether its layout suits the document. If not, it stops early.
+//
+// A search for near hits passes over most lines, and in a known template it settles most slots. The costlier
+// search for distant hits follows only if the document could be of the layout.
 func (m *Matcher) apply(to *match) (suits bool) {
-	slots := to.layout.Slots
-	to.hits = m.chooseHits(slots)
-	var found, expected float64
-	for i, slot := range slots {
-		if !isUsual(slot) && len(to.hits[i]) == 0 {
-			continue
-		}
-		expected++
-		if len(to.hits[i]) > 0 {
-			found += 1 - float64(to.hits[i][0].distance)/(2*maxDistance)
-		}
-	}
-	to.fit = found / max(expected, 1)
-	if isEmpty(to.layout) {
-		to.fit = emptyFit
-	}
-	if to.fit < leastFit {
+	to.hits = make([][]hit, len(to.layout.Slots))
+	m.claims.Reset()
+	m.chooseHits(to, 0, nearDistance)
+	if to.coverage = m.outline.coverage(to.layout, to.runs); to.coverage < leastNearCoverage {
 		return false
 	}
-	runs := make([][]run, len(slots))
-	for i, hits := range to.hits {
+	near := len(to.runs)
+	m.chooseHits(to, nearDistance+1, maxDistance)
+	if len(to.runs) > near {
+		to.coverage = m.outline.coverage(to.layout, to.runs)
+	}
+	to.fit = fitOf(to.layout, to.hits)
+	if to.fit < leastFit || to.coverage < leastCoverage {
+		return false
+	}
+	to.lacksLine = slices.Contains(m.outline.linesFound(to.layout.FixedLines), false)
+	to.hasGap = len(m.outline.unexplainedLines(to.layout, to.runsBySlot())) > 0
+	return true
+}
+
+func (m *match) runsBySlot() [][]run {
+	runs := make([][]run, len(m.hits))
+	for i, hits := range m.hits {
 		for _, h := range hits {
 			runs[i] = append(runs[i], h.run)
 		}
 	}
-	to.runs = slices.Concat(runs...)
-	to.coverage = m.outline.coverage(to.layout, to.runs)
-	if to.coverage < leastCoverage {
-		return false
-	}
-	to.lacksLine = slices.Contains(m.outline.linesFound(to.layout.FixedLines), false)
-	to.hasGap = len(m.outline.unexplainedLines(to.layout, runs)) > 0
-	return true
+	return runs
 }
 
-// chooseHits returns each slot's hits, nearest first. Nearer hits take their words before further ones.
-//
-// A search for near hits passes over most lines, and in a known template it settles most slots. So further
-// hits are sought in a second round, and only for the slots that can still use one.
-func (m *Matcher) chooseHits(slots []*threshv1.LayoutSlot) [][]hit {
-	chosen := make([][]hit, len(slots))
-	m.claims.Reset()
-	searched := -1
-	for _, most := range [...]int{maxSpread, maxDistance} {
-		m.hits = m.hits[:0]
-		for i, slot := range slots {
-			if limit := min(most, furthestUseful(slot, chosen[i])); limit > searched {
-				m.hits = m.outline.search(m.hits, i, slot, limit)
-			}
-		}
-		slices.SortFunc(m.hits, nearestFirst)
-		for _, h := range m.hits {
-			if h.distance > searched && isUseful(h, slots[h.slot], chosen[h.slot]) && m.claim(h) {
-				chosen[h.slot] = append(chosen[h.slot], h)
-			}
-		}
-		searched = most
+func fitOf(layout *threshv1.Layout, hits [][]hit) float64 {
+	if isEmpty(layout) {
+		return emptyFit
 	}
-	return chosen
+	var found, expected float64
+	for i, slot := range layout.Slots {
+		if !isUsual(slot) && len(hits[i]) == 0 {
+			continue
+		}
+		expected++
+		if len(hits[i]) > 0 {
+			found += 1 - float64(hits[i][0].distance)/(2*maxDistance)
+		}
+	}
+	return found / max(expected, 1)
+}
+
+// chooseHits adds to a match the hits whose distance lies between two bounds. It must have all nearer ones
+// already, since those take their words first.
+func (m *Matcher) chooseHits(to *match, least, most int) {
+	slots := to.layout.Slots
+	m.hits = m.hits[:0]
+	for i, slot := range slots {
+		if limit := min(most, furthestUseful(slot, to.hits[i])); limit >= least {
+			m.hits = m.outline.search(m.hits, i, slot, limit)
+		}
+	}
+	slices.SortFunc(m.hits, nearestFirst)
+	for _, h := range m.hits {
+		if h.distance >= least && isUseful(h, slots[h.slot], to.hits[h.slot]) && m.claim(h) {
+			to.hits[h.slot], to.runs = append(to.hits[h.slot], h), append(to.runs, h.run)
+		}
+	}
 }
 
 // furthestUseful returns the greatest distance of a hit that may join those that a slot has, or -1 if none may.

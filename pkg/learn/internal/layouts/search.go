@@ -95,8 +95,9 @@ func (o *outline) bestEnd(c *context, first int, rights *contenders) (best hit, 
 			if c[cueBreaks]&^right.Cues[cueBreaks] != 0 {
 				continue // Its filler did not have all the breaks that this run has.
 			}
-			if d := right.distance + c.distance(right.Context, rights.slot.Weights, lastWordCues, cueCount); d < best.distance {
-				best, bestContext, found = hit{run: run{first, last}, distance: d, context: right.Context}, *c, true
+			room := best.distance - 1 - right.distance
+			if d := c.distanceWithin(room, right.Context, rights.slot.Weights, lastWordCues, cueCount); d <= room {
+				best, bestContext, found = hit{run: run{first, last}, distance: right.distance + d, context: right.Context}, *c, true
 			}
 		}
 	}
