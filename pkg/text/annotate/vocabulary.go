@@ -11,7 +11,7 @@ import (
 
 // A vocabulary starts afresh, between documents, when it is past either limit.
 const (
-	maxWords     = 1 << 16
+	maxWords     = 1 << 15
 	maxWordBytes = 2 << 20
 )
 
