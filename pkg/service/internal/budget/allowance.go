@@ -1,11 +1,8 @@
 package budget
 
 import (
-	"context"
 	"time"
 
-	threshv1 "github.com/thresh-ie/thresh/api/thresh/v1"
-	"github.com/thresh-ie/thresh/internal/wire"
 	"github.com/thresh-ie/thresh/pkg/fault"
 	"github.com/thresh-ie/thresh/pkg/text/read"
 )
@@ -58,18 +55,4 @@ func nextSize(bytes int) int {
 		}
 	}
 	return mostBytes
-}
-
-type allowanceKey struct{}
-
-// WithAllowance returns a context whose documents are all read within one allowance.
-func WithAllowance(ctx context.Context, allowance *read.Allowance) context.Context {
-	return context.WithValue(ctx, allowanceKey{}, allowance)
-}
-
-// ReadOptions returns a model's choices about reading, with the allowance of a context if it has one.
-func ReadOptions(ctx context.Context, settings *threshv1.Settings) read.Options {
-	options := wire.ReadOptions(settings)
-	options.Allowance, _ = ctx.Value(allowanceKey{}).(*read.Allowance)
-	return options
 }

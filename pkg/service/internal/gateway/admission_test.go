@@ -14,6 +14,7 @@ import (
 	"github.com/thresh-ie/thresh/internal/wordtest"
 	"github.com/thresh-ie/thresh/pkg/fault"
 	"github.com/thresh-ie/thresh/pkg/service/internal/budget"
+	"github.com/thresh-ie/thresh/pkg/text/read"
 )
 
 func TestLargeDocumentsWaitWithinLimits(t *testing.T) {
@@ -71,10 +72,11 @@ func TestARequestThatProvesLargeWaitsForMemory(t *testing.T) {
 	readings := 0
 	err := g.withMemory(ctx, request, func(ctx context.Context) error {
 		readings++
-		options := budget.ReadOptions(ctx, nil)
-		options.Allowance.Bytes = 0 // as if other files had taken all
-		_, err := wire.ReadInput(request, options)
-		return err
+		return budget.ReadEach(ctx, 1, read.Options{}, func(_ int, options read.Options) error {
+			options.Allowance.Bytes = 0 // as if other files had taken all
+			_, err := wire.ReadInput(request, options)
+			return err
+		})
 	})
 	if readings != 2 || !errors.Is(err, context.Canceled) {
 		t.Errorf("it was read %d times, and gave %v", readings, err)

@@ -25,11 +25,12 @@ func (in *Intake) Correct(
 		return nil, err
 	}
 	resolved := make([]Resolved, len(corrections))
-	for i, c := range corrections {
-		resolved[i], err = in.Resolve(ctx, name, c, budget.ReadOptions(ctx, settings))
-		if err != nil {
-			return nil, fault.InItem(i, err)
-		}
+	err = budget.ReadEach(ctx, len(corrections), wire.ReadOptions(settings), func(i int, options read.Options) (err error) {
+		resolved[i], err = in.Resolve(ctx, name, corrections[i], options)
+		return err
+	})
+	if err != nil {
+		return nil, err
 	}
 	return in.Teach(ctx, name, resolved, dryRun)
 }

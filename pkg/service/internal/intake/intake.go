@@ -6,6 +6,7 @@ import (
 	"context"
 	"iter"
 	"maps"
+	"slices"
 
 	"github.com/nats-io/nats.go"
 	"github.com/prometheus/client_golang/prometheus"
@@ -86,16 +87,15 @@ func (in *Intake) Read(ctx context.Context, name string, inputs []*threshv1.Inpu
 	if err != nil {
 		return Batch{}, err
 	}
-	batch := Batch{IDs: make([]string, 0, len(inputs)), model: name, messages: make([]*nats.Msg, 0, len(inputs))}
-	for i, input := range inputs {
-		entries, packed, err := queue.Pack(name, input, budget.ReadOptions(ctx, settings))
-		if err != nil {
-			return Batch{}, fault.InItem(i, err)
-		}
-		batch.IDs = append(batch.IDs, entries...)
-		batch.messages = append(batch.messages, packed...)
+	ids, messages := make([][]string, len(inputs)), make([][]*nats.Msg, len(inputs))
+	err = budget.ReadEach(ctx, len(inputs), wire.ReadOptions(settings), func(i int, options read.Options) (err error) {
+		ids[i], messages[i], err = queue.Pack(name, inputs[i], options)
+		return err
+	})
+	if err != nil {
+		return Batch{}, err
 	}
-	return batch, nil
+	return Batch{IDs: slices.Concat(ids...), model: name, messages: slices.Concat(messages...)}, nil
 }
 
 // Repeats returns the ids in a batch that have a stored result already.
