@@ -72,6 +72,20 @@ var currencyNames = append([]currencyName{
 	{phrases: []string{"t €", "k €"}, codes: []string{"EUR"}, power: 3},
 }, scaledCodes()...)
 
+// currenciesByFirstToken has the names with a phrase that begins with a token, in the order of currencyNames.
+var currenciesByFirstToken = func() map[string][]*currencyName {
+	names := map[string][]*currencyName{}
+	for i := range currencyNames {
+		for _, phrase := range currencyNames[i].phrases {
+			first, _, _ := strings.Cut(phrase, " ")
+			if !slices.Contains(names[first], &currencyNames[i]) {
+				names[first] = append(names[first], &currencyNames[i])
+			}
+		}
+	}
+	return names
+}()
+
 // scaledCodes returns the names that European accounts have for thousands and millions, such as TEUR and MSEK.
 func scaledCodes() (names []currencyName) {
 	for code := range strings.FieldsSeq("EUR USD GBP CHF SEK NOK DKK PLN CZK") {
@@ -94,9 +108,9 @@ func (p parser) takeCurrency(c *tokenList, name *currencyName) bool {
 			break // "a $5 fee" and "send us $5" name no nation
 		}
 		var found currencyName
-		i := slices.IndexFunc(currencyNames, func(name currencyName) bool { return c.take(name.phrases...) })
-		if i >= 0 {
-			found = currencyNames[i]
+		names := currenciesByFirstToken[next.text]
+		if i := slices.IndexFunc(names, func(name *currencyName) bool { return c.take(name.phrases...) }); i >= 0 {
+			found = *names[i]
 		} else if unit, err := currency.ParseISO(next.text); err == nil && next.capitals {
 			found, *c = named(unit.String()), (*c)[1:]
 		} else {
