@@ -84,12 +84,12 @@ const patience = time.Minute
 
 func (s *server) throughStream(w workload, send func()) cost {
 	stream := must(s.js.Stream(s.bench.ctx, "RESULTS"))
-	before := stream.CachedInfo().State.LastSeq
+	before := stream.CachedInfo().State.NumSubjects // A result that is refreshed meanwhile adds no subject.
 	return s.timedResults(w, func() (stored int) {
 		send()
 		for progress := time.Now(); stored < w.results && time.Since(progress) < patience; {
 			time.Sleep(2 * time.Millisecond)
-			if now := int(must(stream.Info(s.bench.ctx)).State.LastSeq - before); now > stored {
+			if now := int(must(stream.Info(s.bench.ctx)).State.NumSubjects - before); now > stored {
 				stored, progress = now, time.Now()
 			}
 		}

@@ -138,8 +138,9 @@ func (b *bench) floorRows(unary func() calls) []*row {
 		newRow("Reading its layout", each(func(text string) { must(read.Plain(text)) })),
 		newRow("An empty gRPC call, median", func() figure { return duration(unary().empty) }),
 		newRow("One sync of the disk, median", func() figure { return duration(b.oneSync()) }),
-		newRow("An empty pipeline: stream", func() figure { return b.emptyPipeline(bySubmit).rate() }),
-		newRow("An empty pipeline: gRPC streaming", func() figure { return b.emptyPipeline(byStreaming).rate() }),
+		newRow("An empty pipeline: stream", func() figure { return b.emptyPipeline(bySubmit, flood).rate() }),
+		newRow("An empty pipeline: plain NATS messages", func() figure { return b.emptyPipeline(byPublishing, flood/10).rate() }),
+		newRow("An empty pipeline: gRPC streaming", func() figure { return b.emptyPipeline(byStreaming, flood).rate() }),
 	}
 }
 

@@ -30,11 +30,11 @@ func (b *bench) throughput(send entrance, documents int, words wording) cost {
 }
 
 // emptyPipeline is throughput with an untaught model of the recipe `tie`, which does not look at a document.
-func (b *bench) emptyPipeline(send entrance) cost {
+func (b *bench) emptyPipeline(send entrance, documents int) cost {
 	s := b.newServer()
 	defer s.close()
 	must(s.model.Create(b.ctx, &threshv1.Settings{Recipe: "tie", Slots: []*threshv1.Slot{{Name: "speaker"}}}))
-	return b.typical(func() cost { return send(s, b.seminars.inputs(flood, repeated)) })
+	return b.typical(func() cost { return send(s, b.seminars.inputs(documents, repeated)) })
 }
 
 // calmAndCorrected returns the cost of each seminar on the stream, without corrections and with them.

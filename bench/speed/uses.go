@@ -3,7 +3,9 @@ package main
 import (
 	"bytes"
 	"fmt"
+	"maps"
 	"os"
+	"slices"
 	"sync"
 
 	"golang.org/x/net/html"
@@ -56,20 +58,20 @@ func (b *bench) useRows() (rows []*row) {
 
 // pageRows sets a web page's whole extraction beside the parse that any extractor would need.
 func (b *bench) pageRows() []*row {
-	costs := sync.OnceValues(func() (parsing, extraction cost) {
-		pages := shopPages()
-		parse := func(input *threshv1.Input) { must(html.Parse(bytes.NewReader(input.GetContent()))) }
-		return b.inTurns(func() cost { return eachOnOneCore(pages.next(), parse) }, b.fromBytes(pages))
-	})
+	compare := func(sites ...string) figure {
+		var parsing, extraction float64
+		all := must(corpora.Sites())
+		for _, site := range sites {
+			pages := pagesOf(all[site])
+			parse := func(input *threshv1.Input) { must(html.Parse(bytes.NewReader(input.GetContent()))) }
+			parsed, extracted := b.inTurns(func() cost { return eachOnOneCore(pages.next(), parse) }, b.fromBytes(pages))
+			parsing, extraction = parsing+parsed.cpu/float64(len(sites)), extraction+extracted.cpu/float64(len(sites))
+		}
+		return duration(extraction).against(parsing, "× parsing it")
+	}
 	return []*row{
-		newRow("Parsing a shop page", func() figure {
-			parsing, _ := costs()
-			return duration(parsing.cpu)
-		}),
-		newRow("A shop page from bytes to fields", func() figure {
-			parsing, extraction := costs()
-			return duration(extraction.cpu).against(parsing.cpu, "× parsing it")
-		}),
+		newRow("A shop page", func() figure { return compare(shop) }),
+		newRow("A page of any SWDE site", func() figure { return compare(slices.Sorted(maps.Keys(must(corpora.Sites())))...) }),
 	}
 }
 
@@ -108,11 +110,15 @@ func inbox() use {
 	return use{trainingSet{settings, mails[:taught]}, resending(mails[taught:], 2)}
 }
 
-func shopPages() use {
-	const site, taught = "camera-beachaudio", 3
-	records := must(corpora.Sites())[site]
-	pages := correctionsOf(records)
-	return use{trainingSet{corpora.Settings(records, ""), pages[:taught]}, resending(pages[taught:], 4)}
+// shop is the SWDE site of the shop pages.
+const shop = "camera-beachaudio"
+
+func shopPages() use { return pagesOf(must(corpora.Sites())[shop]) }
+
+func pagesOf(site []corpus.Record) use {
+	const taught = 3
+	pages := correctionsOf(site)
+	return use{trainingSet{corpora.Settings(site, ""), pages[:taught]}, resending(pages[taught:], 4)}
 }
 
 func invoices() use {
