@@ -12,7 +12,7 @@ import (
 // upper one is the number of bytes that a collection scans, since that is what a collection costs. The
 // lower one is headroomBytes.
 const (
-	headroomBytes = 56 << 20
+	headroomBytes = 48 << 20
 	// bufferBytes is about what JetStream, the weights and their caches take. It costs nothing to scan.
 	bufferBytes = 128 << 20
 )
