@@ -21,7 +21,7 @@ import (
 
 // foldVersion is part of every fingerprint. Raise it when the same log would give other
 // weights or quality, so that checkpoints and snapshots from before are not used.
-const foldVersion = 3
+const foldVersion = 2
 
 // engine is a model's recipe, applied to its slots. Trainers and served models derive the same one.
 // It knows slots by their stored names, so a rename changes nothing in it.

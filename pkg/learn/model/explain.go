@@ -56,7 +56,7 @@ func (m *Served) Explain(
 		return nil, err
 	}
 	var search tagger.Search
-	x.needs[index].None = false
+	x.needs[index].None = false // The weights are explained even if something else settles the slot.
 	score, reasons, err := search.Explain(ctx, tables.weights, doc, index, r, x.needs...)
 	if err != nil {
 		return nil, err

@@ -1,7 +1,6 @@
 package read
 
 import (
-	"slices"
 	"time"
 
 	"github.com/thresh-ie/thresh/pkg/fault"
@@ -12,31 +11,16 @@ import (
 
 // Allowance bounds the reading of PDF, Word and Excel files, whose size says nothing of their cost. A server
 // reads with a small one first, and reads again with a larger one once it has the memory for that. It never changes
-// a document: a source is either read whole or refused. Several calls of Read may share one, but not at the same time:
-// see [Allowance.Divide].
+// a document: a source is either read whole or refused. Several calls of Read may share one, but not at the same time.
 type Allowance struct {
 	Bytes int           // of text that is left, with its markup
 	Time  time.Duration // for the PDFs of each source; zero leaves only the usual limits
 
 	exceeded bool
-	parts    []*Allowance
-}
-
-// Divide hands what is left to so many equal parts, which may be used at the same time. Call Exceeded on the whole
-// only when the parts are not in use. It then tells of them too.
-func (a *Allowance) Divide(parts int) []*Allowance {
-	divided := make([]*Allowance, parts)
-	for i := range divided {
-		divided[i] = &Allowance{Bytes: a.Bytes / parts, Time: a.Time}
-	}
-	a.Bytes, a.parts = 0, append(a.parts, divided...)
-	return divided
 }
 
 // Exceeded says whether a source was refused because it needs more than the allowance.
-func (a *Allowance) Exceeded() bool {
-	return a.exceeded || slices.ContainsFunc(a.parts, (*Allowance).Exceeded)
-}
+func (a *Allowance) Exceeded() bool { return a.exceeded }
 
 // errExceeded has a reason that makes a mail fail, and not just leave out its attachment.
 var errExceeded = fault.New(fault.Overloaded, "the document needs more than its allowance")

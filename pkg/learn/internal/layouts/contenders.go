@@ -28,8 +28,8 @@ func allContenders(slot *threshv1.LayoutSlot, limit int) contenders {
 	return all
 }
 
-// narrow sets the contenders to those of some earlier ones that are still near enough, once a penalty has been
-// added, and the cues from one up to but not including another have been compared.
+// narrow sets n to those of the earlier contenders that stay within the limit. To each one's distance it adds a
+// penalty, and the cues from one up to but not including another. The earlier contenders are not changed.
 func (n *contenders) narrow(earlier *contenders, c *context, from, to, penalty int) {
 	n.slot, n.limit, n.count = earlier.slot, earlier.limit, 0
 	for _, right := range earlier.list[:earlier.count] {

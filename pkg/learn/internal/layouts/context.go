@@ -84,14 +84,15 @@ func (c *context) distance(stored *threshv1.Context, weights []byte, from, to in
 	return c.distanceWithin(far, stored, weights, from, to)
 }
 
-// distanceWithin is distance for a caller to whom all distances above a limit are alike.
+// distanceWithin is like distance, but stops once the sum passes a limit. It then returns some value above that.
 func (c *context) distanceWithin(limit int, stored *threshv1.Context, weights []byte, from, to int) (sum int) {
 	values, weightOf := (*context)(stored.Cues), (*[cueCount]byte)(weights)
 	for cue := from; cue < to && sum <= limit; cue++ {
 		if cue == cueCell && c[cueColumn] != anything && values[cueColumn] != anything {
 			continue
 		}
-		// A cue differs if neither value is anything, and they are not equal. A branch would often be mispredicted.
+		// The minimum is 1 only if the values differ and neither is anything, which is zero. A branch on that
+		// would often be mispredicted.
 		sum += int(weightOf[cue]) * int(min(values[cue], c[cue], values[cue]^c[cue], 1))
 	}
 	return sum

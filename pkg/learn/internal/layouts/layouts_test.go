@@ -112,12 +112,17 @@ func TestALayoutKnowsADocumentThatIsNearlyAllRecordsAndNotOneThatOnlyOpensLikeIt
 		return tagger.Example{Doc: &document.Document{Text: text + closing}, Labels: []tagger.Labels{labels}}
 	}
 	learner, served := NewLearner(slots), NewWeights(slots)
-	learner.Learn(order(3), nil)
+	for records := 2; records < 6; records++ {
+		learner.Learn(order(records), nil)
+	}
 	if err := served.Apply(learner.Delta()); err != nil {
 		t.Fatal(err)
 	}
-	if got := fillersOf(served, order(200).Doc); len(got) != 200 {
-		t.Errorf("an order of 200 records has %d fillers", len(got))
+	for _, bullet := range []string{"* ", "- "} {
+		doc := &document.Document{Text: strings.ReplaceAll(order(200).Doc.Text, "* ", bullet)}
+		if got := fillersOf(served, doc); len(got) != 200 {
+			t.Errorf("an order of 200 records after %q has %d fillers", bullet, len(got))
+		}
 	}
 	prose := order(1).Doc.Text
 	for i := range 10 {

@@ -23,9 +23,8 @@ const (
 	emptyFit = 0.8
 	// Outside records, a slot's hits may be at most maxSpread further than its nearest.
 	maxSpread = 6
-	// Hits up to nearDistance are sought first. With those alone, a layout must have leastNearCoverage.
-	nearDistance      = maxSpread
-	leastNearCoverage = leastCoverage / 2
+	// Hits up to nearDistance are sought first.
+	nearDistance = maxSpread
 )
 
 // Matcher finds a document's layout, and the fillers that it gives. The zero value is ready for use, and
@@ -132,22 +131,19 @@ func (m *Matcher) findSimilar(layouts []entry, kind string, freeText bool) {
 
 // apply completes a match, and says whether its layout suits the document. If not, it stops early.
 //
-// A search for near hits passes over most lines, and in a known template it settles most slots. The costlier
-// search for distant hits follows only if the document could be of the layout.
+// A search for near hits passes over most lines, and in a known template it settles most slots. So the costlier
+// search for distant hits comes second, and only for the slots that can still use one.
 func (m *Matcher) apply(to *match) (suits bool) {
 	to.hits = make([][]hit, len(to.layout.Slots))
 	m.claims.Reset()
 	m.chooseHits(to, 0, nearDistance)
-	if to.coverage = m.outline.coverage(to.layout, to.runs); to.coverage < leastNearCoverage {
+	m.chooseHits(to, nearDistance+1, maxDistance)
+	to.fit = fitOf(to.layout, to.hits)
+	if to.fit < leastFit {
 		return false
 	}
-	near := len(to.runs)
-	m.chooseHits(to, nearDistance+1, maxDistance)
-	if len(to.runs) > near {
-		to.coverage = m.outline.coverage(to.layout, to.runs)
-	}
-	to.fit = fitOf(to.layout, to.hits)
-	if to.fit < leastFit || to.coverage < leastCoverage {
+	to.coverage = m.outline.coverage(to.layout, to.runs)
+	if to.coverage < leastCoverage {
 		return false
 	}
 	to.lacksLine = slices.Contains(m.outline.linesFound(to.layout.FixedLines), false)

@@ -46,13 +46,13 @@ func (s *hashSet) read(all []words.Word) {
 	}
 }
 
-// reset empties the set, and makes room for so many pairs.
-func (s *hashSet) reset(pairs int) { *s = vector.Zeros(*s, 1<<bits.Len(uint(pairs))) }
+// reset empties the set, and makes room for so many members.
+func (s *hashSet) reset(members int) { *s = vector.Zeros(*s, 1<<bits.Len(uint(members))) }
 
-func (s hashSet) add(pair uint32) { s[int(pair>>6)&(len(s)-1)] |= 1 << (pair & 63) }
+func (s hashSet) add(hash uint32) { s[int(hash>>6)&(len(s)-1)] |= 1 << (hash & 63) }
 
 // count is 1 for a member, and else 0.
-func (s hashSet) count(pair uint32) int { return int(s[int(pair>>6)&(len(s)-1)] >> (pair & 63) & 1) }
+func (s hashSet) count(hash uint32) int { return int(s[int(hash>>6)&(len(s)-1)] >> (hash & 63) & 1) }
 
 // share returns the share of a layout's pairs that the document has, weighted by their regularity.
 func (s hashSet) share(layout *threshv1.Layout) float64 {

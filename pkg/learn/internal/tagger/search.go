@@ -21,8 +21,8 @@ const (
 type Need struct {
 	// None says that the slot's fillers are settled.
 	None bool
-	// Options are ranges that are known otherwise, and among which the scores are to decide. They are of use
-	// even if they are unlikely.
+	// Options are ranges that a layout or a correction allows, and among which the scores are to decide. They are
+	// of use even if they are unlikely. One that the tagger could never propose gets no score.
 	Options []document.Range
 }
 

@@ -2,7 +2,6 @@ package budget
 
 import (
 	"errors"
-	"fmt"
 	"strings"
 	"sync"
 	"sync/atomic"
@@ -23,13 +22,13 @@ func readBatch(t *testing.T, bytes, documents int, work func(int, read.Options) 
 }
 
 func TestABatchIsReadOnSeveralCoresWithinOneAllowance(t *testing.T) {
-	readers := Readers(LargeBytes)
+	atOnce := readers(LargeBytes)
 	var together sync.WaitGroup
-	together.Add(readers)
+	together.Add(atOnce)
 	var calls, allowed atomic.Int64
 	_, err := readBatch(t, LargeBytes, 100, func(i int, options read.Options) error {
 		calls.Add(1)
-		if i < readers {
+		if i < atOnce {
 			allowed.Add(int64(options.Allowance.Bytes))
 			together.Done()
 			together.Wait()
@@ -41,14 +40,16 @@ func TestABatchIsReadOnSeveralCoresWithinOneAllowance(t *testing.T) {
 	}
 }
 
-func TestABatchBeginsAgainIfOneDocumentExceedsItsPart(t *testing.T) {
-	files := [][]byte{wordtest.New(t, "Desk lamp"), wordtest.New(t, strings.Repeat("Lamp ", SmallBytes/4))}
-	sizes, err := readBatch(t, 1000, len(files), func(i int, options read.Options) error {
-		_, err := read.Read(read.Source{Content: files[i]}, options)
-		return err
-	})
-	if err != nil || len(sizes) != 2 {
-		t.Errorf("the batch was admitted as %v, and gave %v", sizes, err)
+func TestABatchGrowsOnlyIfItsDocumentsExceedTheWholeAllowance(t *testing.T) {
+	for text, admissions := range map[int]int{SmallBytes * 2 / 3: 1, SmallBytes * 2: 2} {
+		files := [][]byte{wordtest.New(t, "Desk lamp"), wordtest.New(t, strings.Repeat("L", text))}
+		sizes, err := readBatch(t, 1000, len(files), func(i int, options read.Options) error {
+			_, err := read.Read(read.Source{Content: files[i]}, options)
+			return err
+		})
+		if err != nil || len(sizes) != admissions {
+			t.Errorf("a batch with a text of %d bytes was admitted as %v, and gave %v", text, sizes, err)
+		}
 	}
 }
 
@@ -69,8 +70,8 @@ func TestABatchFailsWithItsFirstBadDocument(t *testing.T) {
 
 func TestAPanicInReadingReachesTheCaller(t *testing.T) {
 	defer func() {
-		if cause := recover(); !strings.Contains(fmt.Sprint(cause), "a reader's fault") {
-			t.Errorf("the caller recovered %v", cause)
+		if cause, _ := recover().(Panic); cause.Value != "a reader's fault" || !strings.Contains(string(cause.Stack), t.Name()) {
+			t.Errorf("the caller recovered %v, with the stack\n%s", cause.Value, cause.Stack)
 		}
 	}()
 	_, _ = readBatch(t, 1000, 4, func(int, read.Options) error { panic("a reader's fault") })

@@ -24,7 +24,7 @@ func Size(bytes, slots int) int { return max(bytes, bytes/usualSlots*slots) }
 // ReadingCost is the memory for reading and storing a batch of documents, given the bytes of all
 // of them and of the largest.
 func ReadingCost(total, largest int) int64 {
-	atOnce := min(total, Readers(total)*largest)
+	atOnce := min(total, readers(total)*largest)
 	return copies*int64(total) + min(structurePerByte*int64(atOnce), maxStructure)
 }
 

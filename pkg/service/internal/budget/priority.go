@@ -1,7 +1,6 @@
 package budget
 
 import (
-	"fmt"
 	"runtime"
 	"runtime/debug"
 	"sync"
@@ -23,16 +22,21 @@ func AtPriority(bytes int, work func() error) (err error) {
 	return err
 }
 
-// inGoroutines calls work in so many new goroutines, and waits for them. A panic in one goes on in the caller,
-// which can recover from it.
+// Panic is a panic in one of this package's goroutines, as it goes on in the goroutine that waited for it.
+type Panic struct {
+	Value any
+	Stack []byte // of the goroutine in which it began
+}
+
+// inGoroutines calls work in so many new goroutines, and waits for them. If one panics, it panics with a [Panic].
 func inGoroutines(count int, work func(i int)) {
-	panics := make(chan error, count)
+	panics := make(chan Panic, count)
 	var running sync.WaitGroup
 	for i := range count {
 		running.Go(func() {
 			defer func() {
 				if cause := recover(); cause != nil {
-					panics <- fmt.Errorf("%v\n%s", cause, debug.Stack())
+					panics <- Panic{cause, debug.Stack()}
 				}
 			}()
 			work(i)

@@ -10,6 +10,7 @@ import (
 
 	"github.com/thresh-ie/thresh/pkg/fault"
 	"github.com/thresh-ie/thresh/pkg/service/access"
+	"github.com/thresh-ie/thresh/pkg/service/internal/budget"
 )
 
 // call is one request on its way through a transport.
@@ -77,8 +78,12 @@ func (g *Gateway) recoverInto(err *error, c *call) {
 	if value == nil {
 		return
 	}
+	stack := zap.Stack("stack")
+	if passed, ok := value.(budget.Panic); ok {
+		value, stack = passed.Value, zap.ByteString("stack", passed.Stack)
+	}
 	cause, _ := value.(runtime.Error) // any other value might hold a document's text
-	g.logger.Error("a call panicked", zap.String("method", c.method), zap.Error(cause), zap.Stack("stack"))
+	g.logger.Error("a call panicked", zap.String("method", c.method), zap.Error(cause), stack)
 	*err = fault.New(fault.Crashed, "the request met a bug in Thresh; the server's log has the stack")
 }
 
