@@ -58,11 +58,11 @@ func (b *bench) useRows() (rows []*row) {
 
 // pageRows sets a web page's whole extraction beside the parse that any extractor would need.
 func (b *bench) pageRows() []*row {
+	all := sync.OnceValue(func() map[string][]corpus.Record { return must(corpora.Sites()) })
 	compare := func(sites ...string) figure {
 		var parsing, extraction float64
-		all := must(corpora.Sites())
 		for _, site := range sites {
-			pages := pagesOf(all[site])
+			pages := pagesOf(all()[site])
 			parse := func(input *threshv1.Input) { must(html.Parse(bytes.NewReader(input.GetContent()))) }
 			parsed, extracted := b.inTurns(func() cost { return eachOnOneCore(pages.next(), parse) }, b.fromBytes(pages))
 			parsing, extraction = parsing+parsed.cpu/float64(len(sites)), extraction+extracted.cpu/float64(len(sites))
@@ -71,7 +71,7 @@ func (b *bench) pageRows() []*row {
 	}
 	return []*row{
 		newRow("A shop page", func() figure { return compare(shop) }),
-		newRow("A page of any SWDE site", func() figure { return compare(slices.Sorted(maps.Keys(must(corpora.Sites())))...) }),
+		newRow("A page of any SWDE site", func() figure { return compare(slices.Sorted(maps.Keys(all()))...) }),
 	}
 }
 

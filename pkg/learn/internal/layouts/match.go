@@ -130,24 +130,20 @@ func (m *Matcher) findSimilar(layouts []entry, kind string, freeText bool) {
 }
 
 // apply completes a match, and says whether its layout suits the document. If not, it stops early.
-//
-// A search for near hits passes over most lines, and in a known template it settles most slots. So the costlier
-// search for distant hits comes second, and only for the slots that can still use one.
 func (m *Matcher) apply(to *match) (suits bool) {
-	to.hits = make([][]hit, len(to.layout.Slots))
-	m.claims.Reset()
-	m.chooseHits(to, 0, nearDistance)
-	m.chooseHits(to, nearDistance+1, maxDistance)
+	to.hits = m.chooseHits(to.layout.Slots)
 	to.fit = fitOf(to.layout, to.hits)
 	if to.fit < leastFit {
 		return false
 	}
+	runs := to.runsBySlot()
+	to.runs = slices.Concat(runs...)
 	to.coverage = m.outline.coverage(to.layout, to.runs)
 	if to.coverage < leastCoverage {
 		return false
 	}
 	to.lacksLine = slices.Contains(m.outline.linesFound(to.layout.FixedLines), false)
-	to.hasGap = len(m.outline.unexplainedLines(to.layout, to.runsBySlot())) > 0
+	to.hasGap = len(m.outline.unexplainedLines(to.layout, runs)) > 0
 	return true
 }
 
@@ -178,22 +174,36 @@ func fitOf(layout *threshv1.Layout, hits [][]hit) float64 {
 	return found / max(expected, 1)
 }
 
-// chooseHits adds to a match the hits whose distance lies between two bounds. It must have all nearer ones
-// already, since those take their words first.
-func (m *Matcher) chooseHits(to *match, least, most int) {
-	slots := to.layout.Slots
+// chooseHits returns each slot's hits, nearest first. Nearer hits take their words before further ones.
+//
+// A search for near hits passes over most lines, and in a known template it settles most slots. So the costlier
+// search for distant hits comes second, and only for the slots that can still use one.
+func (m *Matcher) chooseHits(slots []*threshv1.LayoutSlot) [][]hit {
+	chosen := make([][]hit, len(slots))
+	m.claims.Reset()
+	chooseBetween := func(least, most int) {
+		m.searchAll(slots, least, func(slot int) int { return min(most, furthestUseful(slots[slot], chosen[slot])) })
+		for _, h := range m.hits {
+			if h.distance >= least && isUseful(h, slots[h.slot], chosen[h.slot]) && m.claim(h) {
+				chosen[h.slot] = append(chosen[h.slot], h)
+			}
+		}
+	}
+	chooseBetween(0, nearDistance)
+	chooseBetween(nearDistance+1, maxDistance)
+	return chosen
+}
+
+// searchAll sets hits to those of all slots, each up to its own limit, nearest first. It passes over a slot
+// whose limit is below least.
+func (m *Matcher) searchAll(slots []*threshv1.LayoutSlot, least int, limitFor func(slot int) int) {
 	m.hits = m.hits[:0]
 	for i, slot := range slots {
-		if limit := min(most, furthestUseful(slot, to.hits[i])); limit >= least {
+		if limit := limitFor(i); limit >= least {
 			m.hits = m.outline.search(m.hits, i, slot, limit)
 		}
 	}
 	slices.SortFunc(m.hits, nearestFirst)
-	for _, h := range m.hits {
-		if h.distance >= least && isUseful(h, slots[h.slot], to.hits[h.slot]) && m.claim(h) {
-			to.hits[h.slot], to.runs = append(to.hits[h.slot], h), append(to.runs, h.run)
-		}
-	}
 }
 
 // furthestUseful returns the greatest distance of a hit that may join those that a slot has, or -1 if none may.

@@ -97,12 +97,7 @@ func TestTheSearchChoosesWhatMeasuringEveryRunChooses(t *testing.T) {
 		if random.IntN(2) == 0 {
 			openRandomText(&m, random)
 		}
-		want := chooseInOneRound(&m, slots)
-		found := match{layout: &threshv1.Layout{Slots: slots}, hits: make([][]hit, len(slots))}
-		m.claims.Reset()
-		m.chooseHits(&found, 0, nearDistance)
-		m.chooseHits(&found, nearDistance+1, maxDistance)
-		got := found.hits
+		got, want := m.chooseHits(slots), chooseInOneRound(&m, slots)
 		if !reflect.DeepEqual(got, want) {
 			t.Fatalf("the hits are %v, and not %v, in\n%s", got, want, m.doc.Text)
 		}

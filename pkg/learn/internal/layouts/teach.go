@@ -182,11 +182,7 @@ func keepLast[T any](list []T, n int) []T { return list[max(len(list)-n, 0):] }
 // addWrongHits remembers the hits that the layout still has beside an example's fillers.
 func (m *Matcher) addWrongHits(layout *threshv1.Layout, e example) {
 	m.outline.variable = m.outline.variable[:0] // The search must see what a served one would.
-	m.hits = m.hits[:0]
-	for i, slot := range layout.Slots {
-		m.hits = m.outline.search(m.hits, i, slot, limitOf(slot))
-	}
-	slices.SortFunc(m.hits, nearestFirst)
+	m.searchAll(layout.Slots, 0, func(slot int) int { return limitOf(layout.Slots[slot]) })
 	e.markVariable()
 	for slot, labels := range e.slots {
 		m.claims.Reset()

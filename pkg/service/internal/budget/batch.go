@@ -33,10 +33,14 @@ func readers(bytes int) int {
 // again with the whole. So work may be called twice for a document.
 func ReadEach(ctx context.Context, documents int, options read.Options, work func(i int, options read.Options) error) error {
 	whole, _ := ctx.Value(allowanceKey{}).(*read.Allowance)
-	if whole != nil && min(readers(whole.Bytes), documents) > 1 {
-		parts := make([]*read.Allowance, min(readers(whole.Bytes), documents))
+	atOnce := 1
+	if whole != nil {
+		atOnce = min(readers(whole.Bytes), documents)
+	}
+	if atOnce > 1 {
+		parts := make([]*read.Allowance, atOnce)
 		for i := range parts {
-			parts[i] = &read.Allowance{Bytes: whole.Bytes / len(parts), Time: whole.Time}
+			parts[i] = &read.Allowance{Bytes: whole.Bytes / atOnce, Time: whole.Time}
 		}
 		if err := readWith(parts, documents, options, work); !slices.ContainsFunc(parts, (*read.Allowance).Exceeded) {
 			return err
