@@ -187,10 +187,9 @@ func (s *Server) AppendFile(folder, content string, file File) string {
 	if file.SizeInName {
 		name += fmt.Sprintf(",S=%d,W=%[1]d", len(content))
 	}
-	draft, final := filepath.Join(s.maildir(folder), "tmp", name), filepath.Join(s.maildir(folder), "cur", name+":2,")
+	// Mail goes to "new", as in a real delivery. Dovecot can overlook a file that enters "cur" while it reads that folder.
+	draft, final := filepath.Join(s.maildir(folder), "tmp", name), filepath.Join(s.maildir(folder), "new", name)
 	err := errors.Join(os.WriteFile(draft, []byte(content), file.Mode), os.Chown(draft, s.uid, s.gid), os.Rename(draft, final))
-	// Dovecot finds new files by their folder's time, in places to the second. So each mail gives it a second of its own.
-	err = errors.Join(err, os.Chtimes(filepath.Dir(final), time.Time{}, time.Unix(1_700_000_000+number, 0)))
 	if err != nil {
 		s.t.Error(err) // Fatal is only for the test's own goroutine.
 	}
